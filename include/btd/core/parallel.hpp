@@ -1,0 +1,122 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <exception>
+#include <vector>
+
+#include "btd/core/matrix_ref.hpp"
+
+#if defined(_OPENMP)
+#include <omp.h>
+#endif
+
+namespace btd::detail {
+
+/// How many threads a computation may use.
+class Threads {
+ public:
+  /// 0 asks for as many as OpenMP offers. Without OpenMP there is one.
+  explicit Threads([[maybe_unused]] int limit = 0) {
+#if defined(_OPENMP)
+    limit_ = limit > 0 ? std::min(limit, 4 * omp_get_num_procs()) : omp_get_max_threads();
+#endif
+  }
+
+  [[nodiscard]] int limit() const { return limit_; }
+
+  /// The threads worth waking for this many multiply-adds.
+  [[nodiscard]] int for_work(Index multiply_adds) const {
+    constexpr Index least_per_thread = 100'000;
+    return static_cast<int>(std::clamp<Index>(multiply_adds / least_per_thread, 1, limit_));
+  }
+
+ private:
+  int limit_ = 1;
+};
+
+/// A range [0, count) cut into one contiguous part per thread, and each part into tiles. Every cut
+/// falls on a multiple of `grain`.
+struct Tiling {
+  Index count = 0;
+  Index tile = count;
+  Index grain = 1;
+  int parts = 1;
+};
+
+using TileVisitor = void (*)(const void* context, int part, Index first, Index count);
+
+inline void run_tiles(const Tiling& tiling, TileVisitor visit, const void* context) {
+  const Index grains = divide_up(tiling.count, tiling.grain);
+  const Index tile = std::max<Index>(tiling.tile / tiling.grain, 1) * tiling.grain;
+  const auto run_part = [&](int part) {
+    const Index end = std::min(grains * (part + 1) / tiling.parts * tiling.grain, tiling.count);
+    for (Index first = grains * part / tiling.parts * tiling.grain; first < end; first += tile) {
+      visit(context, part, first, std::min(tile, end - first));
+    }
+  };
+#if defined(_OPENMP)
+  if (tiling.parts > 1 && grains > 1) {
+    std::exception_ptr failure;  // An exception must not leave a parallel region.
+#pragma omp parallel for schedule(static, 1) num_threads(tiling.parts)
+    for (int part = 0; part < tiling.parts; ++part) {
+      try {
+        run_part(part);
+      } catch (...) {
+#pragma omp critical(btd_failure)
+        failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
+    return;
+  }
+#endif
+  for (int part = 0; part < tiling.parts; ++part) run_part(part);
+}
+
+/// Calls `visit(part, first, count)` on every tile; the parts run in parallel.
+template <std::invocable<int, Index, Index> Visit>
+void for_each_tile(const Tiling& tiling, const Visit& visit) {
+  run_tiles(
+      tiling,
+      [](const void* context, int part, Index first, Index count) {
+        (*static_cast<const Visit*>(context))(part, first, count);
+      },
+      &visit);
+}
+
+/// The one reduction point: a matrix summed over tiles. It adds in double, and in a fixed order, so
+/// a given thread count always gives the same bits.
+class Sum {
+ public:
+  void reset(int parts, Index rows = 1, Index cols = 1) {
+    constexpr Index cache_line = 8;  // Parts that shared a line would slow each other.
+    rows_ = rows;
+    cols_ = cols;
+    fill(partials_.resize(round_up(rows * cols, cache_line), parts), 0);
+  }
+
+  void add(int part, double term) { partials_.ref()(0, part) += term; }
+
+  /// `term` must have no gaps between its columns.
+  template <Real S>
+  void add(int part, MatrixRef<S> term) {
+    const Index count = rows_ * cols_;
+    partials_.ref().middle_rows(0, count).col(part) +=
+        MatrixRef<S>{term.data, count, 1}.col(0).template cast<double>();
+  }
+
+  /// Adds up the parts. Call it once per reset.
+  MatrixRef<double> total() {
+    const MatrixRef<double> partials = partials_.ref();
+    for (Index part = 1; part < partials.cols; ++part) partials.col(0) += partials.col(part);
+    return {partials.data, rows_, cols_};
+  }
+
+ private:
+  MatrixBuffer<double> partials_;
+  Index rows_ = 0;
+  Index cols_ = 0;
+};
+
+}  // namespace btd::detail
