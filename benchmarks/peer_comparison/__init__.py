@@ -1,0 +1,1 @@
+"""Times btd and its peers to a target error. Run it through benchmarks/peers."""

@@ -1,0 +1,36 @@
+"""The benchmark's problems. To add one, add a row to PROBLEMS."""
+
+import math
+from dataclasses import dataclass
+
+from .datasets import Dataset, Measured, Planted, ProductDensities
+from .models import Array, Model
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A tensor to factorize with nonnegative factors. Only Tucker has more than one rank."""
+
+    name: str
+    model: Model
+    rank: tuple[int, ...]
+    dataset: Dataset
+    recorded_error: float = math.inf
+    """The lowest relative error on record. A long run that ends lower takes its place."""
+
+    def make_data(self) -> Array:
+        return self.dataset.make(self.model, self.rank)
+
+
+_PINES = Measured("spectra/indian_pines.npy", order="F")
+_PINES_BANDS_FIRST = Measured(_PINES.file, modes=(2, 0, 1))
+
+PROBLEMS = (
+    Problem("sediment", "tucker1", (3,), Measured("sediment/densities_1025.npy"), 0.116319),
+    Problem("density3d", "tucker1", (3,), ProductDensities(5, (65, 65, 65), noise=0.01), 0.005676),
+    Problem("pines-tucker1", "tucker1", (10,), _PINES_BANDS_FIRST, 0.025757),
+    Problem("planted-tucker1", "tucker1", (20,), Planted((1000, 8000), noise=0.05), 0.049377),
+    Problem("pines-cp", "cp", (12,), _PINES, 0.076708),
+    Problem("planted-cp", "cp", (16,), Planted((200, 200, 200), noise=0.05), 0.049909),
+    Problem("pines-tucker", "tucker", (8, 8, 5), _PINES, 0.080847),
+)
