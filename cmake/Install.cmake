@@ -21,7 +21,12 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_VENDOR "The btd authors")
   set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
   set(CPACK_SOURCE_GENERATOR TGZ)
-  set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(build[^/]*|\\.git|\\.cache)/")
+  # The ignore list holds regular expressions, and a path may hold characters such as "+".
+  foreach(folder IN ITEMS SOURCE BINARY)
+    string(REGEX REPLACE "[^A-Za-z0-9/]" "." ${folder}_pattern "${PROJECT_${folder}_DIR}")
+  endforeach()
+  set(CPACK_SOURCE_IGNORE_FILES "/__pycache__(/|$)" "^${BINARY_pattern}(/|$)"
+    "^${SOURCE_pattern}/(build[^/]*|\\.git|\\.[a-z_]*cache)(/|$)")
   set(CPACK_VERBATIM_VARIABLES ON)
   include(CPack)
 endif()

@@ -1,0 +1,31 @@
+# A user's project, which takes btd by the route that ROUTE names from the place that FROM names.
+cmake_minimum_required(VERSION 3.21...3.31)
+project(consumer LANGUAGES CXX)
+
+if(ROUTE STREQUAL "find_package")
+  find_package(btd 0.1 REQUIRED PATHS "${FROM}" NO_DEFAULT_PATH)
+elseif(ROUTE STREQUAL "add_subdirectory")
+  add_subdirectory("${FROM}" btd)
+elseif(ROUTE STREQUAL "FetchContent")
+  include(FetchContent)
+  FetchContent_Declare(btd GIT_REPOSITORY "${FROM}" GIT_TAG main)
+  FetchContent_MakeAvailable(btd)
+endif()
+
+add_executable(quickstart quickstart.cpp)
+target_link_libraries(quickstart PRIVATE btd::btd)
+
+get_property(found GLOBAL PROPERTY PACKAGES_FOUND)
+get_property(not_found GLOBAL PROPERTY PACKAGES_NOT_FOUND)
+set(sought ${found} ${not_found})
+list(REMOVE_ITEM sought btd Eigen3 OpenMP Git)
+if(sought)
+  message(FATAL_ERROR "btd should need only Eigen, but looked for: ${sought}")
+endif()
+
+if(btd_SOURCE_DIR)
+  get_directory_property(folders DIRECTORY "${btd_SOURCE_DIR}" SUBDIRECTORIES)
+  if(folders)
+    message(FATAL_ERROR "btd should build nothing for its user, but added: ${folders}")
+  endif()
+endif()
