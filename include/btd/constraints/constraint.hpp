@@ -1,0 +1,107 @@
+#pragma once
+
+#include <concepts>
+#include <limits>
+#include <string>
+#include <type_traits>
+
+#include "btd/core/view.hpp"
+
+namespace btd {
+
+struct Bounds {
+  double lower = -std::numeric_limits<double>::infinity();
+  double upper = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] bool contains(const Bounds& other) const {
+    return lower <= other.lower && other.upper <= upper;
+  }
+};
+
+/// What the solver may assume about a constraint. The defaults assume nothing and are always safe;
+/// each fact stated opens a faster path.
+struct ConstraintTraits {
+  /// Entries that differ in any other mode are constrained independently.
+  ModeSet coupled = ModeSet::all();
+  /// Every feasible entry lies within these.
+  Bounds bounds = {};
+  /// The bounds are all there is to the constraint.
+  bool is_box = false;
+  /// If positive, the constraint is that each group lies on the simplex with this sum.
+  double simplex_total = 0;
+  /// A positive multiple of a feasible group is feasible.
+  bool cone = false;
+  /// The set is convex, and `apply` is the projection on it.
+  bool convex = false;
+  /// Reordering a tensor along any mode keeps it feasible.
+  bool symmetric = false;
+  /// `apply` multiplies each group by a number.
+  bool scaling = false;
+  /// There is an `apply(x, weights)` that finds the nearest point in sum (x - y)^2 / weights.
+  bool weighted = false;
+};
+
+template <class C, class S>
+concept ConstraintFor = Real<S> &&
+                        requires(const C& constraint, TensorRef<S> x, TensorRef<const S> y) {
+                          constraint.apply(x);
+                          { constraint.check(y) } -> std::convertible_to<bool>;
+                        };
+
+/// `apply(x)` changes a tensor so that `check(x)` holds. It may be called from several threads.
+/// Optional: `name()`, and `traits(shape)`, which also refuses a shape that does not suit it.
+template <class C>
+concept Constraint = ConstraintFor<C, double> || ConstraintFor<C, float>;
+
+namespace detail {
+
+/// How far rounding may leave a sum or a norm from its target, as a share of that target.
+template <Real S>
+inline constexpr double feasibility_tolerance = std::is_same_v<S, float> ? 1e-4 : 1e-10;
+
+template <class Named>
+std::string name_of(const Named& part) {
+  if constexpr (requires { part.name(); }) {
+    return part.name();
+  } else {
+    return "custom";
+  }
+}
+
+template <Constraint C>
+ConstraintTraits traits_of(const C& constraint, const Shape& shape) {
+  if constexpr (requires { constraint.traits(shape); }) {
+    return constraint.traits(shape);
+  } else {
+    return {};
+  }
+}
+
+/// Projects in the metric of `weights` if there are any and the constraint can.
+template <Real S, ConstraintFor<S> C>
+void apply_weighted(const C& constraint, const TensorRef<S>& x, const TensorRef<const S>& weights) {
+  if constexpr (requires { constraint.apply(x, weights); }) {
+    if (weights.data() != nullptr) return constraint.apply(x, weights);
+  }
+  constraint.apply(x);
+}
+
+}  // namespace detail
+
+/// Makes a matrix or tensor satisfy a constraint, in place.
+template <Constraint C, Viewable T>
+void enforce(const C& constraint, T& x) {
+  const auto entries = view(x);
+  detail::traits_of(constraint, entries.shape());
+  if (entries.size() > 0) constraint.apply(entries);
+}
+
+/// Whether a matrix or tensor satisfies a constraint, to rounding.
+template <Constraint C, Viewable T>
+bool check(const C& constraint, const T& x) {
+  const auto entries = const_view(x);
+  detail::traits_of(constraint, entries.shape());
+  return entries.size() == 0 || constraint.check(entries);
+}
+
+}  // namespace btd

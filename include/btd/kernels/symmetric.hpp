@@ -1,0 +1,104 @@
+#pragma once
+
+#include <Eigen/Eigenvalues>
+#include <cmath>
+#include <limits>
+
+#include "btd/core/matrix_ref.hpp"
+#include "btd/kernels/multiply.hpp"
+
+namespace btd::kernels {
+
+/// Eigenvalues and eigenvectors of a small symmetric matrix, without allocating once it has seen
+/// the size. Eigen's QR iteration does the work; the Householder reduction before it is written
+/// out here because Eigen's would add seven seconds to every user's compile.
+class SymmetricEigen {
+ public:
+  double largest_eigenvalue(MatrixRef<const double> G) {
+    solve(G, Eigen::EigenvaluesOnly);
+    return value(0);
+  }
+
+  /// The eigenvectors as columns, by falling eigenvalue.
+  MatrixRef<const double> decompose(MatrixRef<const double> G) {
+    solve(G, Eigen::ComputeEigenvectors);
+    const Index n = G.rows;
+    const MatrixRef<const double> tridiagonal{solver_.eigenvectors().data(), n, n};
+    const MatrixRef<double> vectors = vectors_.resize(n, n);
+    for (Index c = 0; c < n; ++c) {
+      vectors.col(c) = tridiagonal.col(n - 1 - c);
+      for (Index k = n - 3; k >= 0; --k) {
+        const auto v = work_.ref().middle_rows(k + 1, n - k - 1).col(k);
+        auto x = vectors.middle_rows(k + 1, n - k - 1).col(c);
+        x -= (v * x).sum() * v;
+      }
+    }
+    return vectors;
+  }
+
+  /// The eigenvalue that `index` others exceed.
+  [[nodiscard]] double value(Index index) const {
+    return scale_ * solver_.eigenvalues()[diagonal_.size() - 1 - index];
+  }
+
+ private:
+  void solve(MatrixRef<const double> G, int options) {
+    const Index n = G.rows;
+    const MatrixRef<double> T = work_.resize(n, n + 1);
+    scale_ = std::numeric_limits<double>::min();
+    for (Index c = 0; c < n; ++c) scale_ = std::max(scale_, G.col(c).abs().maxCoeff());
+    for (Index c = 0; c < n; ++c) T.col(c) = G.col(c) / scale_;
+    diagonal_.resize(n);
+    off_diagonal_.resize(n - 1);
+    for (Index k = 0; k < n; ++k) {
+      diagonal_[k] = T(k, k);
+      if (k + 2 == n) off_diagonal_[k] = T(k + 1, k);
+      if (k + 2 < n) off_diagonal_[k] = reflect(T.middle_rows(k + 1, n - k - 1), k);
+    }
+    solver_.computeFromTridiagonal(diagonal_, off_diagonal_, options);
+  }
+
+  /// T <- H T H with H = I - v v', which zeroes column k below its first entry here. Leaves v in
+  /// that column and returns the entry.
+  static double reflect(MatrixRef<double> T, Index k) {
+    auto v = T.col(k);
+    const double norm = std::copysign(std::sqrt((v * v).sum()), v[0]);
+    if (std::abs(norm) < 1e-100) {
+      v = 0;
+      return 0;
+    }
+    v[0] += norm;
+    v /= std::sqrt(norm * v[0]);
+    const MatrixRef<double> rest = T.middle_cols(k + 1, T.rows);
+    auto w = T.col(T.cols - 1);
+    for (Index c = 0; c < T.rows; ++c) w[c] = (rest.col(c) * v).sum();
+    w -= (w * v).sum() / 2 * v;
+    for (Index c = 0; c < T.rows; ++c) rest.col(c) -= w[c] * v + v[c] * w;
+    return -norm;
+  }
+
+  detail::MatrixBuffer<double> work_;
+  detail::MatrixBuffer<double> vectors_;
+  Eigen::VectorXd diagonal_;
+  Eigen::VectorXd off_diagonal_;
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver_;
+  double scale_ = 1;
+};
+
+/// G <- inverse of (G + ridge diag(G)), by Gauss-Jordan elimination, for a Gram matrix G. A zero
+/// row and column stay zero.
+inline void invert_gram(MatrixRef<double> G, double ridge) {
+  for (Index k = 0; k < G.rows; ++k) G(k, k) *= 1 + ridge;
+  for (Index k = 0; k < G.rows; ++k) {
+    const double inverse = G(k, k) > std::numeric_limits<double>::min() ? 1 / G(k, k) : 0;
+    G(k, k) = 1;
+    G.col(k) *= inverse;
+    for (Index c = 0; c < G.cols; ++c) {
+      if (c == k) continue;
+      const double factor = std::exchange(G(k, c), 0);
+      G.col(c) -= factor * G.col(k);
+    }
+  }
+}
+
+}  // namespace btd::kernels

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "btd/core/view.hpp"
+#include "btd/models/ranks.hpp"
+#include "btd/models/tucker1_subproblems.hpp"
+
+namespace btd {
+
+/// Y[i, j, ...] = sum_r A[i, r] B[r, j, ...]: I mixtures of R sources.
+template <Real S, int Order = Eigen::Dynamic>
+class Tucker1 {
+ public:
+  using Scalar = S;
+
+  /// Zero factors for data of this shape.
+  Tucker1(const Shape& shape, const Ranks& ranks)
+      : matrix_(Matrix<S>::Zero(shape[0], ranks.single("Tucker1"))),
+        core_(zero_tensor<S, Order>(shape.with(0, rank()))) {}
+
+  /// A, I x R: the weight of each source in each mixture.
+  Matrix<S>& matrix() { return matrix_; }
+  [[nodiscard]] const Matrix<S>& matrix() const { return matrix_; }
+
+  /// B, R x J x ...: the sources.
+  Tensor<S, Order>& core() { return core_; }
+  [[nodiscard]] const Tensor<S, Order>& core() const { return core_; }
+
+  [[nodiscard]] Index rank() const { return matrix_.cols(); }
+  [[nodiscard]] Shape shape() const { return view(core_).shape().with(0, matrix_.rows()); }
+
+  static std::vector<FactorId> factor_ids() { return {btd::core, mode(0)}; }
+  TensorRef<S> factor(FactorId id) { return is_core(id) ? view(core_) : view(matrix_); }
+  [[nodiscard]] TensorRef<const S> factor(FactorId id) const {
+    return is_core(id) ? view(core_) : view(matrix_);
+  }
+
+  /// B x_0 A
+  [[nodiscard]] Tensor<S, Order> full() const {
+    Tensor<S, Order> Y = zero_tensor<S, Order>(shape());
+    const Index columns = view(core_).size() / rank();
+    kernels::multiply<S>({Y.data(), matrix_.rows(), columns}, {matrix_.data(), matrix_.rows(), rank()},
+                         {core_.data(), rank(), columns});
+    return Y;
+  }
+
+  static std::unique_ptr<Subproblems<S>> subproblems(const TensorRef<const S>& data,
+                                                     const Ranks& ranks) {
+    return std::make_unique<detail::Tucker1Subproblems<S>>(data, ranks.single("Tucker1"));
+  }
+
+ private:
+  static bool is_core(FactorId id) {
+    if (id.mode() > 0) detail::refuse("Tucker1 has no factor ", id, ": its factors are core, mode0");
+    return id.is_core();
+  }
+
+  Matrix<S> matrix_;
+  Tensor<S, Order> core_;
+};
+
+}  // namespace btd

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "btd/objectives/subproblems.hpp"
+
+namespace btd::detail {
+
+/// Tucker-1 is the matrix problem Y = A B, with all modes but the first flattened as they lie in
+/// memory. The factor with more rows is streamed, so an iteration reads the data once.
+template <Real S>
+class Tucker1Subproblems final : public Subproblems<S> {
+ public:
+  Tucker1Subproblems(const TensorRef<const S>& data, Index rank)
+      : Subproblems<S>(describe(data, rank), flatten(data)) {}
+
+  void gram(int factor, FactorSet<S>& factors, Gram<S>& G) override {
+    G.set(0, factors.self_gram(1 - factor));
+  }
+
+  void product(int factor, FactorSet<S>& factors, MatrixRef<S> M) override {
+    const MatrixRef<const S> other = factors.operand(1 - factor);
+    if (factor == streamed()) return unfolding().times(other, M, factors.threads());
+    assign(M, unfolding().transposed_times(other, sum_, factors.threads()));
+  }
+
+  double squared_residual(FactorSet<S>& factors) override {
+    return unfolding().squared_residual(factors.value(streamed()), factors.value(1 - streamed()),
+                                        transposed_, sum_, factors.threads());
+  }
+
+ private:
+  static StorageOrder storage_of(const TensorRef<const S>& data) {
+    return data.is_dense(StorageOrder::column_major) ? StorageOrder::column_major
+                                                     : StorageOrder::row_major;
+  }
+
+  /// Y as the matrix whose mode f runs along the rows of factor f.
+  static TensorRef<const S> flatten(const TensorRef<const S>& data) {
+    const Index samples = data.shape()[0];
+    const bool samples_fastest = storage_of(data) == StorageOrder::column_major;
+    return {data.data(),
+            {data.size() / samples, samples},
+            samples_fastest ? StorageOrder::row_major : StorageOrder::column_major};
+  }
+
+  static typename Subproblems<S>::Structure describe(const TensorRef<const S>& data, Index rank) {
+    const Index samples = data.shape()[0];
+    return {.layouts = {FactorLayout::tensor(core, data.shape().with(0, rank), storage_of(data)),
+                        FactorLayout::matrix(mode(0), samples, rank)},
+            .links = {{{0, 0}, {1, 1}}},
+            .factor_of_mode = {0, 1},
+            .streamed = data.size() / samples >= samples ? 0 : 1};
+  }
+
+  [[nodiscard]] int streamed() const { return this->structure().streamed.value_or(0); }
+  [[nodiscard]] kernels::Unfolding<S> unfolding() const { return this->data().along(1 - streamed()); }
+
+  Sum sum_;
+  MatrixBuffer<S> transposed_;
+};
+
+}  // namespace btd::detail

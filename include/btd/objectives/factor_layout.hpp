@@ -1,0 +1,70 @@
+#pragma once
+
+#include <vector>
+
+#include "btd/core/factor_id.hpp"
+#include "btd/core/matrix_ref.hpp"
+
+namespace btd {
+
+/// While it is being fitted, every factor is a column-major matrix with one column per component.
+/// A layout maps that matrix to the tensor that the user sees.
+struct FactorLayout {
+  FactorId id;
+  Shape shape;
+  int component_mode = 1;
+  Shape strides;
+
+  static FactorLayout matrix(FactorId id, Index rows, Index components) {
+    return {id, {rows, components}, 1, {1, rows}};
+  }
+
+  /// Components along mode 0; the other modes form the rows, in the given order.
+  static FactorLayout tensor(FactorId id, const Shape& shape, StorageOrder storage) {
+    const Shape slice = shape.with(0, 1);
+    return {id, shape, 0, dense_strides(slice, storage).with(0, slice.count())};
+  }
+
+  [[nodiscard]] Index components() const { return shape[component_mode]; }
+  [[nodiscard]] Index rows() const { return strides[component_mode]; }
+
+  /// The fewest consecutive rows that hold whole groups along `modes`.
+  [[nodiscard]] Index rows_spanned_by(ModeSet modes) const {
+    Index span = 1;
+    for (int mode = 0; mode < shape.order(); ++mode) {
+      if (mode != component_mode && modes.contains(mode) && shape[mode] > 1) {
+        span = std::max(span, strides[mode] * shape[mode]);
+      }
+    }
+    return span;
+  }
+
+  /// Some rows and columns of the matrix, as a tensor with the factor's modes. If the rows hold
+  /// whole groups along some modes, those modes keep their size.
+  template <RealElement T>
+  [[nodiscard]] TensorRef<T> tensor_of(MatrixRef<T> piece) const {
+    Shape sizes = shape.with(component_mode, piece.cols);
+    if (piece.rows != rows()) {
+      Index left = piece.rows;
+      for (const Index listed : detail::modes_by_stride(strides)) {
+        const int mode = static_cast<int>(listed);
+        if (mode == component_mode) continue;
+        if (left % sizes[mode] != 0) sizes[mode] = left;
+        left /= sizes[mode];
+      }
+    }
+    return {piece.data, sizes, strides.with(component_mode, piece.stride)};
+  }
+};
+
+/// One mode of one factor.
+struct FactorMode {
+  int factor;
+  int mode;
+};
+
+/// The factor modes that share a component index. Scale can move between them, and they can be
+/// reordered together, without changing the model's tensor.
+using Link = std::vector<FactorMode>;
+
+}  // namespace btd

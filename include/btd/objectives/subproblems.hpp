@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "btd/objectives/factor_set.hpp"
+#include "btd/objectives/gram.hpp"
+
+namespace btd {
+
+/// The tensor being fitted is scale * values. It has no gaps, and its modes may lie in any order.
+template <Real S>
+struct ScaledData {
+  TensorRef<const S> values;
+  S scale = 1;
+
+  [[nodiscard]] kernels::Unfolding<S> along(int mode) const {
+    return kernels::Unfolding<S>::along(values, mode, scale);
+  }
+};
+
+/// All that the solver knows of a model. With the other factors fixed, the objective in a factor X
+/// is 1/2 <X G, X> - <M, X> + 1/2 |Y|^2: a model supplies G and M.
+template <Real S>
+class Subproblems {
+ public:
+  /// What a model is made of. Factors are numbered in the order of the default update.
+  struct Structure {
+    std::vector<FactorLayout> layouts = {};
+    std::vector<Link> links = {};
+    /// For each mode of the data, the factor whose rows run along it. Empty if unknown.
+    std::vector<int> factor_of_mode = {};
+    /// Of two factors, the one whose rows match the fibres of the other's mode. Its update needs
+    /// only a tile of the data at a time.
+    std::optional<int> streamed = {};
+    int kronecker_factor = -1;  ///< The factor whose G mixes its rows, if any.
+  };
+
+  virtual ~Subproblems() = default;
+
+  [[nodiscard]] const Structure& structure() const { return structure_; }
+  [[nodiscard]] const ScaledData<S>& data() const { return data_; }
+
+  /// Replaces the data by the same data rescaled or compressed.
+  virtual void set_data(const ScaledData<S>& data) { data_ = data; }
+
+  virtual void gram(int factor, FactorSet<S>& factors, Gram<S>& G) = 0;
+
+  /// M, from the other factors' `operand`s.
+  virtual void product(int factor, FactorSet<S>& factors, MatrixRef<S> M) = 0;
+
+  /// |Y - model|^2, entry by entry.
+  virtual double squared_residual(FactorSet<S>& factors) = 0;
+
+ protected:
+  Subproblems(Structure structure, const TensorRef<const S>& data)
+      : structure_(std::move(structure)), data_{data} {}
+
+ private:
+  Structure structure_;
+  ScaledData<S> data_;
+};
+
+}  // namespace btd

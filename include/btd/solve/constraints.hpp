@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "btd/constraints/any_constraint.hpp"
+#include "btd/constraints/entrywise.hpp"
+#include "btd/core/factor_id.hpp"
+
+namespace btd {
+
+enum class When : std::uint8_t {
+  always,
+  start,  ///< On the start alone.
+  end,    ///< Once the fit without it has converged; the fit then goes on under it.
+};
+
+/// A constraint with the factor it is for; without one, it is for every factor that has no other.
+template <Constraint C>
+struct Assigned {
+  std::optional<FactorId> factor;
+  C constraint;
+  When when = When::always;
+};
+
+template <Constraint C>
+Assigned<C> on(FactorId factor, C constraint, When when = When::always) {
+  return {factor, std::move(constraint), when};
+}
+template <Constraint C>
+Assigned<C> on_core(C constraint, When when = When::always) {
+  return on(core, std::move(constraint), when);
+}
+template <Constraint C>
+Assigned<C> on_mode(int index, C constraint, When when = When::always) {
+  return on(mode(index), std::move(constraint), when);
+}
+template <Constraint C>
+Assigned<C> on_all(C constraint, When when = When::always) {
+  return {std::nullopt, std::move(constraint), when};
+}
+
+template <class... Entries>
+struct ConstraintList {
+  std::tuple<Entries...> entries;
+};
+
+/// The constraints of a fit, gathered at run time. A factor with none is unconstrained.
+template <Real S>
+class Constraints {
+ public:
+  using Entry = Assigned<AnyConstraint<S>>;
+
+  template <ConstraintFor<S> C>
+  Constraints& add(Assigned<C> entry) {
+    for (const Entry& other : entries_) {
+      if (other.factor != entry.factor || other.when != entry.when) continue;
+      detail::refuse(entry.factor ? entry.factor->name() : "every factor", " has two constraints, ",
+                     other.constraint.name(), " and ", detail::name_of(entry.constraint),
+                     ": give one, or compose them");
+    }
+    entries_.push_back({entry.factor, std::move(entry.constraint), entry.when});
+    return *this;
+  }
+
+  template <ConstraintFor<S> C>
+  Constraints& add(C constraint) {
+    return add(on_all(std::move(constraint)));
+  }
+
+  template <class... Entries>
+  Constraints& add(const ConstraintList<Entries...>& list) {
+    std::apply([&](const auto&... entry) { (this->add(entry), ...); }, list.entries);
+    return *this;
+  }
+
+  Constraints& add(const Constraints& others) {
+    for (const Entry& entry : others.entries_) add(entry);
+    return *this;
+  }
+
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+
+  /// The constraint on a factor at one time, or null.
+  [[nodiscard]] const AnyConstraint<S>* find(FactorId factor, When when) const {
+    const AnyConstraint<S>* general = nullptr;
+    for (const Entry& entry : entries_) {
+      if (entry.when != when) continue;
+      if (entry.factor == factor) return &entry.constraint;
+      if (!entry.factor) general = &entry.constraint;
+    }
+    return general;
+  }
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+/// A constraint for every factor, one assigned to a factor, or a collection of these.
+template <class T, class S>
+concept ConstraintSpec = requires(Constraints<S>& all, const T& spec) { all.add(spec); };
+
+/// Several constraints: btd::constraints(btd::nonnegative, btd::on_mode(0, btd::simplex(btd::rows))).
+template <class... Entries>
+  requires((ConstraintSpec<Entries, double> || ConstraintSpec<Entries, float>) && ...)
+ConstraintList<Entries...> constraints(Entries... entries) {
+  return {{std::move(entries)...}};
+}
+
+}  // namespace btd

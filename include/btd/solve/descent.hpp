@@ -1,0 +1,153 @@
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "btd/solve/monitor.hpp"
+#include "btd/solve/revive.hpp"
+#include "btd/stats/measurements.hpp"
+#include "btd/update/any_update.hpp"
+
+namespace btd::detail {
+
+/// The one iteration loop. A fit is one or more stages of it, which share the statistics and limits.
+template <Real S>
+class Descent {
+ public:
+  Descent(Workspace<S>& workspace, const Options& options, Stopwatch stopwatch)
+      : workspace_(&workspace),
+        stopwatch_(stopwatch),
+        monitor_(options),
+        progress_(workspace),
+        best_(static_cast<std::size_t>(workspace.size())) {}
+
+  /// What ends a stage, beside the user's limits and stop rules.
+  struct Goal {
+    double tolerance;
+    std::optional<double> target_error;
+    int last_iteration;
+  };
+
+  /// Repeats a bound update from the present factors, and leaves the best iterate in the workspace.
+  StopReason run(std::string stage, AnyUpdate<S>& update, const Goal& goal) {
+    progress_.stage = static_cast<int>(summary_.stages.size());
+    summary_.stages.push_back(std::move(stage));
+    workspace_->forget_histories();
+    lowest_ = current_ = workspace_->value();
+    at_best_ = true;
+    exact_.reset();
+    StallDetector stall(goal.tolerance);
+    std::optional<StopReason> reason = progress_.stage == 0 ? record() : std::nullopt;
+    for (int revivals = 0; !(reason = stop_reason(reason, goal, stall)); reason = record()) {
+      if (revivals < most_revivals && at_best_ && revive_components(*workspace_)) ++revivals;
+      if (!iterate(update)) {
+        reason = StopReason::diverged;
+        break;
+      }
+    }
+    if (!at_best_) restore_best();
+    return reason.value_or(StopReason::converged);
+  }
+
+  [[nodiscard]] int iterations() const { return progress_.iteration; }
+
+  /// The objective of the present factors on the true data, entry by entry.
+  double exact_objective() {
+    if (!exact_) exact_ = workspace_->exact_value().value;
+    return *exact_;
+  }
+
+  Summary& summary() { return summary_; }
+  StatsTable take_table() { return monitor_.take_table(); }
+
+ private:
+  static constexpr int most_revivals = 20;
+
+  std::optional<StopReason> stop_reason(std::optional<StopReason> recorded, const Goal& goal,
+                                        StallDetector& stall) {
+    if (recorded == StopReason::cancelled) return recorded;
+    const double error = workspace_->relative_error(lowest_.value);
+    if (goal.target_error && at_best_ && error <= *goal.target_error &&
+        (workspace_->compressed() ||
+         workspace_->relative_error(exact_objective()) <= *goal.target_error)) {
+      return StopReason::target_reached;
+    }
+    if (recorded) return recorded;
+    const double noise = workspace_->relative_error(lowest_.value + lowest_.noise) - error;
+    if (stall.stalled(error, noise)) return StopReason::converged;
+    if (progress_.iteration >= goal.last_iteration) return StopReason::iteration_limit;
+    return std::nullopt;
+  }
+
+  ObjectiveValue attempt(AnyUpdate<S>& update, bool cautious) {
+    workspace_->begin_iteration(cautious);
+    update.run(*workspace_);
+    workspace_->end_iteration();
+    return workspace_->value();
+  }
+
+  static bool rose(const ObjectiveValue& from, const ObjectiveValue& to) {
+    return !(std::isfinite(to.value) && to.value <= from.value + std::max(from.noise, to.noise));
+  }
+
+  /// One iteration; false if it left no finite objective.
+  bool iterate(AnyUpdate<S>& update) {
+    exact_.reset();
+    ObjectiveValue next = attempt(update, false);
+    if (rose(current_, next) && workspace_->speculative()) {
+      workspace_->take_back_iteration();
+      ++summary_.restarts;
+      next = attempt(update, true);
+    }
+    if (!std::isfinite(next.value)) {
+      workspace_->take_back_iteration();
+      return false;
+    }
+    // Not every pipeline descends, so the iterate before a rise is put aside.
+    const bool best = !rose(lowest_, next);
+    if (at_best_ && !best) keep_previous_as_best();
+    if (best) lowest_ = {std::min(lowest_.value, next.value), next.noise};
+    at_best_ = best;
+    progress_.objective_ratio = next.value > 0 ? current_.value / next.value : 1;
+    current_ = next;
+    ++progress_.iteration;
+    return true;
+  }
+
+  void keep_previous_as_best() {
+    for (int f = 0; f < workspace_->size(); ++f) {
+      const FactorState<S>& state = workspace_->state(f);
+      const MatrixRef<S> X = state.saved ? state.before.ref() : workspace_->matrix(f);
+      assign(at(best_, f).resize(X.rows, X.cols), X);
+    }
+  }
+
+  void restore_best() {
+    for (int f = 0; f < workspace_->size(); ++f) {
+      workspace_->factors().swap_value(f, at(best_, f));
+      workspace_->changed(f);
+    }
+  }
+
+  std::optional<StopReason> record() {
+    progress_.seconds = stopwatch_.seconds();
+    progress_.objective = current_.value * workspace_->data_unit() * workspace_->data_unit();
+    progress_.relative_error = workspace_->relative_error(current_.value);
+    return monitor_.record(progress_);
+  }
+
+  Workspace<S>* workspace_;
+  Stopwatch stopwatch_;
+  Monitor monitor_;
+  Measurements<S> progress_;
+  Summary summary_;
+  ObjectiveValue current_;
+  ObjectiveValue lowest_;
+  std::optional<double> exact_;
+  std::vector<MatrixBuffer<S>> best_;
+  bool at_best_ = true;
+};
+
+}  // namespace btd::detail

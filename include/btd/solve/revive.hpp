@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cmath>
+
+#include "btd/update/components.hpp"
+
+namespace btd::detail {
+
+/// Fills some components of a factor at random: uniform on [0, 1) if the factor is nonnegative, and
+/// else on [-1, 1). The order of the draws does not depend on the storage order.
+template <Real S>
+void randomize(Workspace<S>& workspace, int f, Index first, Index count) {
+  const bool is_signed = workspace.all_constraints(
+      f, [](const ConstraintTraits& traits) { return traits.bounds.lower < 0; });
+  const FactorLayout& layout = workspace.layout(f);
+  Loops outer = loops_over(layout.shape, layout.strides,
+                           ModeSet::all() - ModeSet{layout.component_mode}, false);
+  const std::pair<Index, Index> inner = outer.take_innermost();
+  Random random = Random(workspace.random().bits());
+  for (Index r = first; r < first + count; ++r) {
+    outer.for_each_offset([&](Index offset) {
+      S* const line = &workspace.matrix(f)(offset, r);
+      for (Index k = 0; k < inner.first; ++k) {
+        const double draw = random.uniform();
+        line[k * inner.second] = static_cast<S>(is_signed ? 2 * draw - 1 : draw);
+      }
+    });
+  }
+  workspace.changed(f);
+}
+
+/// The member of a link in which component r is zero, or null.
+template <Real S>
+const FactorMode* dead_in(Workspace<S>& workspace, const Link& link, Index r) {
+  for (const FactorMode& member : link) {
+    if (component_norm(workspace, member, r) == 0) return &member;
+  }
+  return nullptr;
+}
+
+/// A component that is zero in one factor adds nothing, whatever the others hold. So they can be
+/// redrawn at no cost in the objective, which gives the next update a new direction to try.
+/// Returns whether any was.
+template <Real S>
+bool revive_components(Workspace<S>& workspace) {
+  bool revived = false;
+  for (const Link& link : workspace.model().structure().links) {
+    for (Index r = 0; r < component_count(workspace, link.front()); ++r) {
+      const FactorMode* const zero = dead_in(workspace, link, r);
+      if (zero == nullptr) continue;
+      for (const FactorMode& member : link) {
+        const int f = member.factor;
+        const bool separable = workspace.all_constraints(
+            f, [&](const ConstraintTraits& traits) { return !traits.coupled.contains(member.mode); });
+        if (&member == zero || !separable || r < workspace.frozen(f) ||
+            member.mode != workspace.layout(f).component_mode) {
+          continue;
+        }
+        const MatrixRef<S> X = workspace.matrix(f);
+        const double typical = std::sqrt(kernels::inner_product<S>(X, X) /
+                                         static_cast<double>(X.rows * X.cols));
+        randomize(workspace, f, r, 1);
+        if (typical > 0) X.col(r) *= static_cast<S>(typical);
+        workspace.project(f, X.middle_cols(r, 1));
+        revived = true;
+      }
+    }
+  }
+  if (revived) workspace.forget_histories();
+  return revived;
+}
+
+template <Real S>
+int count_dead_components(Workspace<S>& workspace) {
+  int dead = 0;
+  for (const Link& link : workspace.model().structure().links) {
+    for (Index r = 0; r < component_count(workspace, link.front()); ++r) {
+      dead += dead_in(workspace, link, r) != nullptr ? 1 : 0;
+    }
+  }
+  return dead;
+}
+
+}  // namespace btd::detail

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <vector>
+
+#include "btd/core/random.hpp"
+#include "btd/objectives/least_squares.hpp"
+#include "btd/update/tile.hpp"
+
+namespace btd {
+
+/// The state that a pipeline acts on: the factors with their caches, constraints and history, and
+/// the means to take back an iteration.
+template <Real S>
+class Workspace : public LeastSquares<S> {
+ public:
+  using State = FactorState<S>;
+
+  Workspace(Subproblems<S>& model, detail::Threads threads, std::uint64_t seed)
+      : LeastSquares<S>(model, threads), states_(model.structure().layouts.size()), random_(seed) {}
+
+  [[nodiscard]] int size() const { return this->factors().size(); }
+  [[nodiscard]] int index_of(FactorId id) const { return this->factors().index_of(id); }
+  [[nodiscard]] const FactorLayout& layout(int f) const { return this->factors().layout(f); }
+  [[nodiscard]] MatrixRef<S> matrix(int f) const { return this->factors().value(f); }
+  State& state(int f) { return detail::at(states_, f); }
+  [[nodiscard]] const State& state(int f) const { return detail::at(states_, f); }
+  Random& random() { return random_; }
+
+  [[nodiscard]] Index free_components(int f) const {
+    return layout(f).components() - this->frozen(f);
+  }
+  /// The components of a factor that may change.
+  [[nodiscard]] MatrixRef<S> free_part(int f) const {
+    return matrix(f).middle_cols(this->frozen(f), free_components(f));
+  }
+
+  /// The true data is this many times the data being fitted.
+  [[nodiscard]] double data_unit() const {
+    return 1 / static_cast<double>(this->true_data().scale);
+  }
+  /// A factor's true G is this many times the one being used.
+  [[nodiscard]] double curvature_unit(int f) const { return std::pow(data_unit() / state(f).unit, 2); }
+
+  /// Forgets what the steps of an earlier pipeline registered.
+  void unbind() {
+    for (State& entry : states_) {
+      entry.constraints.clear();
+      entry.histories.clear();
+      entry.has_block = false;
+    }
+  }
+
+  /// Registers a factor's constraint, so that the start and every iterate satisfy it.
+  ConstraintTraits require(int f, const AnyConstraint<S>& constraint) {
+    const ConstraintTraits found = constraint.traits(layout(f).shape);
+    if (this->frozen(f) > 0 && found.coupled.contains(layout(f).component_mode)) {
+      detail::refuse(layout(f).id, " has frozen components, but its constraint, ", constraint.name(),
+                     ", ties them to the free ones");
+    }
+    state(f).constraints.push_back(constraint);
+    return found;
+  }
+
+  /// Whether `holds(traits)` for each of a factor's constraints.
+  template <std::predicate<const ConstraintTraits&> Holds>
+  [[nodiscard]] bool all_constraints(int f, Holds holds) const {
+    bool all = true;
+    for (const auto& constraint : state(f).constraints) {
+      all = all && holds(constraint.traits(layout(f).shape));
+    }
+    return all;
+  }
+
+  /// Whether each slice along the mode can take any positive scale and stay feasible.
+  [[nodiscard]] bool scale_is_free(FactorMode where) const {
+    return this->frozen(where.factor) == 0 &&
+           all_constraints(where.factor, [&](const ConstraintTraits& traits) {
+             return traits.cone && !traits.coupled.contains(where.mode);
+           });
+  }
+
+  /// Applies a factor's constraints to some of its components, or to a copy of them.
+  void project(int f, MatrixRef<S> components) const {
+    for (const auto& constraint : state(f).constraints) {
+      constraint.apply(layout(f).tensor_of(components));
+    }
+  }
+
+  /// Adds a History to a factor's state, and returns its index there.
+  Index add_history(int f) {
+    History<S>& history = state(f).histories.emplace_back();
+    history.value.resize(layout(f).rows(), layout(f).components());
+    history.curvature.resize(free_components(f), 1);
+    return std::ssize(state(f).histories) - 1;
+  }
+
+  void forget_histories() {
+    for (State& entry : states_) {
+      for (History<S>& history : entry.histories) history.known = false;
+    }
+  }
+
+  /// Starts an iteration. In a `cautious` one, steps take no risk.
+  void begin_iteration(bool cautious) {
+    for (State& entry : states_) entry.saved = false;
+    if (cautious) forget_histories();
+    speculative_ = false;
+  }
+
+  /// A step that may raise the objective says so. If it does rise, the iteration is taken back and
+  /// run again with every History forgotten.
+  void speculate() { speculative_ = true; }
+  [[nodiscard]] bool speculative() const { return speculative_; }
+
+  /// Makes room to save a factor; false if this iteration has already saved it.
+  bool begin_saving(int f) {
+    state(f).before.resize(layout(f).rows(), layout(f).components());
+    return !std::exchange(state(f).saved, true);
+  }
+
+  /// Call before writing to a factor outside a block.
+  void save(int f) {
+    if (begin_saving(f)) detail::assign(state(f).before.ref(), matrix(f));
+  }
+
+  /// Projects whatever the pipeline's order left outside its constraint.
+  void end_iteration() {
+    for (int f = 0; f < size(); ++f) {
+      if (std::exchange(state(f).feasible, true) || state(f).constraints.empty()) continue;
+      project(f, free_part(f));
+      this->changed(f);
+    }
+  }
+
+  void take_back_iteration() {
+    for (int f = 0; f < size(); ++f) {
+      if (!std::exchange(state(f).saved, false)) continue;
+      this->factors().swap_value(f, state(f).before);
+      this->changed(f);
+    }
+  }
+
+ private:
+  std::vector<State> states_;
+  Random random_;
+  bool speculative_ = false;
+};
+
+}  // namespace btd
