@@ -1,0 +1,18 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+add_executable(btd_cli ${sources})
+set_target_properties(btd_cli PROPERTIES OUTPUT_NAME btd)
+target_include_directories(btd_cli PRIVATE .)
+target_compile_definitions(btd_cli PRIVATE BTD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(btd_cli
+  PRIVATE btd::btd btd_warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# These files only read arguments and write summaries, and their libraries are slow to optimize.
+set_source_files_properties(arguments.cpp output_folder.cpp factorize/summary_json.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
+
+if(BTD_INSTALL)
+  install(TARGETS btd_cli RUNTIME)
+endif()

@@ -1,0 +1,125 @@
+// The only file that includes CLI11, which is slow to compile.
+
+#include "arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "factorize/command.hpp"
+#include "factorize/constraint_rules.hpp"
+#include "factorize/statistics.hpp"
+#include "parsing.hpp"
+
+namespace btd::cli {
+namespace {
+
+using TakeText = std::function<void(const std::string&)>;
+
+CLI::Option* add_text(CLI::App& command, const std::string& name, const std::string& placeholder,
+                      const TakeText& take, const std::string& help) {
+  return command.add_option_function<std::string>(name, take, help)->type_name(placeholder);
+}
+
+/// One value each time that it is given, so that the input may follow it.
+void add_repeatable(CLI::App& command, const std::string& name, const std::string& placeholder,
+                    std::vector<std::string>& values, const std::string& help) {
+  command.add_option(name, values, help)->type_name(placeholder)->allow_extra_args(false);
+}
+
+/// CLI11's own conversion would read 010 as 8, and -1 as a huge seed.
+template <class Number, class Target>
+void add_nonnegative(CLI::App& command, const std::string& name, Target& target,
+                     const std::string& help) {
+  const auto take = [name, &target](const std::string& text) {
+    target = parse_nonnegative<Number>(text, name);
+  };
+  add_text(command, name, std::integral<Number> ? "N" : "X", take, help);
+}
+
+/// What every subcommand takes.
+void add_shared_options(CLI::App& command, OutputSettings& output, Options& options) {
+  add_text(
+      command, "--out", "DIR", [&](const std::string& text) { output.folder = text; },
+      "The folder for the results")
+      ->required();
+  command.add_flag_callback("--no-report", [&] { output.report = false; }, "Skip report.html");
+  add_nonnegative<std::uint64_t>(command, "--seed", options.seed, "Seeds the start (default 0)");
+  add_nonnegative<int>(command, "--threads", options.threads,
+                       "The most threads to use (default 0: all)");
+}
+
+void add_solver_options(CLI::App& command, Options& options) {
+  command.option_defaults()->group("Stopping");
+  add_nonnegative<double>(command, "--target-error", options.target_error,
+                          "Run until the relative error is at most X, or stops falling");
+  add_nonnegative<double>(command, "--tolerance", options.tolerance,
+                          "Stop once an iteration gains less than this share of the error");
+  add_nonnegative<int>(command, "--max-iterations", options.max_iterations,
+                       "Stop after N iterations");
+  add_nonnegative<double>(command, "--max-seconds", options.max_seconds, "Stop after X seconds");
+
+  command.option_defaults()->group("Method");
+  add_text(
+      command, "--step", "NAME",
+      [&](const std::string& text) { options.step = row_named(step_names, text, "--step").rule; },
+      "One of " + names_in(step_names) + " (default automatic)");
+  command.add_flag_callback("--no-momentum", [&] { options.momentum = false; }, "Take plain steps");
+}
+
+void add_problem_options(CLI::App& command, FactorizeSettings& settings) {
+  add_text(
+      command, "INPUT", "FILE", [&](const std::string& text) { settings.input = text; },
+      "A matrix or tensor in a NumPy .npy file")
+      ->required();
+  add_text(
+      command, "--model", "NAME",
+      [&](const std::string& text) { settings.model = row_named(models, text, "--model"); },
+      "One of " + names_in(models) + " (default tucker1)");
+  add_text(
+      command, "--rank", "R",
+      [&](const std::string& text) {
+        const auto ranks = parse_list<Index>(text, "--rank");
+        settings.ranks = Shape(ranks.begin(), ranks.end());
+      },
+      "The number of components")
+      ->required();
+  add_repeatable(command, "--constraint", "SPEC", settings.constraints,
+                 "See below; give it once for each factor that differs");
+  command.add_option("--objective", settings.objective, "What to minimize: l2, least squares")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"l2"}).description(""));
+}
+
+void add_factorize(CLI::App& app, FactorizeSettings& settings) {
+  CLI::App& command = *app.add_subcommand("factorize", "Fit a model to a matrix or tensor");
+  add_problem_options(command, settings);
+  add_shared_options(command, settings.output, settings.options);
+  add_repeatable(command, "--stat", "NAME", settings.statistics,
+                 "One more column for stats.csv; see below");
+  add_solver_options(command, settings.options);
+  command.footer(constraint_help() + "\n" + statistic_help());
+  command.callback([&] { run_factorize(settings); });
+}
+
+}  // namespace
+
+void run_command_line(int argc, char** argv) {
+  CLI::App app("Constrained tensor factorization", "btd");
+  app.set_version_flag("--version", "btd " BTD_VERSION);
+  FactorizeSettings factorize_settings;
+  add_factorize(app, factorize_settings);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + " (see --help)");
+  }
+  // CLI11's require_subcommand would hide the name of a misspelt one.
+  if (app.get_subcommands().empty()) throw UsageError("a subcommand is required (see --help)");
+}
+
+}  // namespace btd::cli

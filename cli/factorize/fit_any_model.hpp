@@ -1,0 +1,37 @@
+#pragma once
+
+// For fit_float.cpp and fit_double.cpp alone: it brings in the whole solver.
+
+#include <stdexcept>
+#include <utility>
+
+#include "btd/btd.hpp"
+#include "factorize/fit.hpp"
+
+namespace btd::cli {
+
+template <template <class, int> class Kind, Real S>
+FitResult fit_as(const TensorRef<const S>& data, const FitRequest& request) {
+  Constraints<S> all;
+  for (const FactorConstraint& entry : request.constraints) {
+    all.add(on(entry.factor, entry.constraint.as<S>()));
+  }
+  auto fit = btd::factorize<Kind>(data, request.ranks, all, request.options);
+
+  FitResult result{{}, std::move(fit.summary), std::move(fit.stats)};
+  for (const FactorId id : fit.model.factor_ids()) {
+    result.factors.push_back({id, Array<S>(fit.model.factor(id))});
+  }
+  return result;
+}
+
+template <Real S>
+FitResult fit_any_model(const TensorRef<const S>& data, const FitRequest& request) {
+  switch (request.model) {
+    case ModelKind::tucker1:
+      return fit_as<Tucker1>(data, request);
+  }
+  throw std::logic_error("unknown model");
+}
+
+}  // namespace btd::cli

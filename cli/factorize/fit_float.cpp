@@ -1,0 +1,9 @@
+#include "factorize/fit_any_model.hpp"
+
+namespace btd::cli {
+
+FitResult fit_model(const TensorRef<const float>& data, const FitRequest& request) {
+  return fit_any_model(data, request);
+}
+
+}  // namespace btd::cli

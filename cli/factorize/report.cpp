@@ -1,0 +1,95 @@
+#include "factorize/report.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "report/factor_plots.hpp"
+#include "report/page.hpp"
+#include "report/series_plots.hpp"
+#include "text.hpp"
+
+namespace btd::cli {
+namespace {
+
+using report::Markup;
+
+Markup headline(const FactorizeRun& run) {
+  const Summary& summary = run.result.summary;
+  std::string reason(name(summary.stop_reason));
+  std::ranges::replace(reason, '_', ' ');
+  Markup markup =
+      report::headline_facts({{"Relative error", significant(summary.relative_error, 4)},
+                              {"Rank", run.rank_text()},
+                              {"Iterations", std::to_string(summary.iterations)},
+                              {"Stop reason", reason},
+                              {"Solve time", duration_text(summary.seconds)}});
+  for (const auto& warning : run.warnings()) markup += report::notice(warning);
+  return markup;
+}
+
+Markup convergence_section(const StatsTable& stats) {
+  const std::vector<double> errors = stats.column("relative_error");
+  // The error soon looks flat; its distance from the best shows how fast it was still falling.
+  std::vector<double> excess = errors;
+  const double least = errors.empty() ? 0 : std::ranges::min(errors);
+  for (double& value : excess) value -= least;
+
+  const auto plot = [](const std::string& title, const std::vector<double>& values) {
+    if (std::ranges::none_of(values, [](double value) { return value > 0; })) return Markup();
+    const std::array series{report::Series{title, 0, values}};
+    return report::figure(title, report::log_line_plot(series, {{455, 190}, "iteration", ""}));
+  };
+  const Markup plots =
+      plot("Relative error", errors) + plot("Distance from the lowest error", excess);
+  return report::section("Convergence", plots.source().empty()
+                                            ? report::paragraph("The start was already exact.")
+                                            : report::gallery(plots));
+}
+
+Markup factor_sections(const FactorizeRun& run) {
+  const auto factor = [&](FactorId id) -> const Factor& {
+    return *std::ranges::find(run.result.factors, id, &Factor::id);
+  };
+  switch (run.request.model) {
+    case ModelKind::tucker1:
+      return report::section(
+                 "Weights",
+                 report::paragraph("How much of each source is in each sample: mode0.npy.") +
+                     report::matrix_plots(factor(mode(0)), "sample", "Source")) +
+             report::section("Sources",
+                             report::paragraph("What the samples are mixtures of: core.npy.") +
+                                 report::slice_plots(factor(core), "Source"));
+  }
+  throw std::logic_error("unknown model");
+}
+
+Markup settings_section(const FactorizeRun& run) {
+  const Options& options = run.settings.options;
+  std::vector<report::Fact> facts{{"Input", run.settings.input.string()},
+                                  {"Objective", run.settings.objective}};
+  for (const auto& [factor, constraint] : run.request.constraints) {
+    facts.push_back({"Constraint on " + factor.name(), constraint.as<double>().name()});
+  }
+  if (options.target_error)
+    facts.push_back({"Target error", significant(*options.target_error, 6)});
+  facts.insert(facts.end(), {{"Tolerance", significant(options.tolerance_in_use(), 6)},
+                             {"Step", std::string(run.step_name()) +
+                                          (options.momentum ? ", with momentum" : "")},
+                             {"Seed", std::to_string(options.seed)},
+                             {"Threads", std::to_string(run.result.summary.threads)},
+                             {"Version", "btd " BTD_VERSION}});
+  return report::section("Settings", report::fact_table(facts));
+}
+
+}  // namespace
+
+std::string report_page(const FactorizeRun& run) {
+  const auto subtitle = detail::text(run.settings.model.title, " factorization of ", run.data_shape,
+                                     " values, in ", run.precision);
+  return report::page(run.settings.input.filename().string(), subtitle,
+                      headline(run) + convergence_section(run.result.stats) + factor_sections(run) +
+                          settings_section(run))
+      .source();
+}
+
+}  // namespace btd::cli

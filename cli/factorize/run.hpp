@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "factorize/fit.hpp"
+#include "factorize/settings.hpp"
+
+namespace btd::cli {
+
+/// A finished `btd factorize`: all that its summary and report tell of.
+struct FactorizeRun {
+  FactorizeSettings settings;
+  Shape data_shape;
+  std::string_view precision;  ///< As NumPy names it.
+  FitRequest request;
+  FitResult result;
+
+  /// "3", or "4, 3, 2".
+  [[nodiscard]] std::string rank_text() const;
+  [[nodiscard]] std::string_view step_name() const;
+  /// What the user should know before trusting the fit, a sentence each.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+};
+
+}  // namespace btd::cli

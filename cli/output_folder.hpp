@@ -1,0 +1,53 @@
+#pragma once
+
+#include "file_descriptor.hpp"
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace btd::cli {
+
+/// The `--out` folder, which holds one run's results whole or not at all.
+///
+/// Files are written to a hidden subfolder and moved into place by `commit`. summary.json lists
+/// them, which is how the next run tells the results it replaces from the user's own files.
+/// Without a commit, the destructor leaves everything as it was found.
+class OutputFolder {
+ public:
+  /// Whether a file of this name would pass for one of the command's results.
+  using NameTest = std::function<bool(const std::string&)>;
+
+  /// Creates and locks the folder. Throws UsageError if it cannot be written, if another run
+  /// holds it, or if the results would displace `input` or any file that btd did not write.
+  OutputFolder(std::filesystem::path folder, std::filesystem::path input, NameTest is_result);
+  ~OutputFolder();
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+
+  void write(const std::string& name, const std::function<void(std::ostream&)>& contents);
+
+  /// Writes summary.json, adding the list of files, and replaces the earlier run's results.
+  void commit(nlohmann::ordered_json summary);
+
+ private:
+  void claim();
+  void clean_up() noexcept;
+  /// The earlier run's files, summary.json first. Throws if anything else is in the way.
+  [[nodiscard]] std::vector<std::string> files_to_replace() const;
+
+  std::filesystem::path folder_;
+  std::filesystem::path input_;
+  NameTest is_result_;
+  std::vector<std::filesystem::path> created_folders_;  ///< Innermost first.
+  std::optional<FileDescriptor> lock_;
+  std::filesystem::path staging_;  ///< Empty until the lock is ours.
+  std::vector<std::string> written_;
+};
+
+}  // namespace btd::cli

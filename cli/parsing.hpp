@@ -1,0 +1,66 @@
+#pragma once
+
+// Turns the words of a command line into values. `what` names the word's role in a UsageError.
+
+#include <algorithm>
+#include <charconv>
+#include <concepts>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "text.hpp"
+#include "usage_error.hpp"
+
+namespace btd::cli {
+
+[[noreturn]] inline void reject(std::string_view what, std::string_view text,
+                                std::string_view rule) {
+  throw UsageError(std::string(what) + " is '" + std::string(text) + "', but must be " +
+                   std::string(rule));
+}
+
+template <class Number>
+Number parse_number(std::string_view text, std::string_view what) {
+  Number value{};
+  const char* const last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
+  if (error == std::errc::result_out_of_range) reject(what, text, "of a size that btd can hold");
+  if (error != std::errc{} || end != last) {
+    reject(what, text, std::integral<Number> ? "a whole number" : "a number");
+  }
+  return value;
+}
+
+template <class Number>
+Number parse_nonnegative(std::string_view text, std::string_view what) {
+  if (text.starts_with('-')) reject(what, text, "0 or more");
+  return parse_number<Number>(text, what);
+}
+
+/// Numbers with commas between them.
+template <class Number>
+std::vector<Number> parse_list(std::string_view text, std::string_view what) {
+  std::vector<Number> values;
+  for (const auto& piece : split(text, ',')) values.push_back(parse_number<Number>(piece, what));
+  return values;
+}
+
+/// The `name` of each row of a table, with commas between them.
+template <class Table>
+std::string names_in(const Table& table) {
+  std::vector<std::string> names;
+  names.reserve(std::size(table));
+  for (const auto& row : table) names.emplace_back(row.name);
+  return joined(names, ", ");
+}
+
+template <class Table>
+const auto& row_named(const Table& table, std::string_view name, std::string_view what) {
+  const auto row = std::ranges::find(table, name, &Table::value_type::name);
+  if (row == table.end()) reject(what, name, "one of: " + names_in(table));
+  return *row;
+}
+
+}  // namespace btd::cli

@@ -1,0 +1,67 @@
+#include "report/frame.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace btd::cli::report {
+namespace {
+
+constexpr double top_margin = 8;
+constexpr Size room_per_tick{48, 26};
+constexpr auto axis_colour = "#8a929c";
+constexpr auto grid_colour = "#e8ebef";
+
+Markup line(double x1, double y1, double x2, double y2, std::string_view colour) {
+  return element("line", {{"x1", x1}, {"y1", y1}, {"x2", x2}, {"y2", y2}, {"stroke", colour}});
+}
+
+}  // namespace
+
+Markup label(double x, double y, std::string_view anchor, std::string_view words) {
+  return element("text", {{"x", x}, {"y", y + 4}, {"text-anchor", anchor}}, text(words));
+}
+
+Frame::Frame(Size area, Axis horizontal, Axis vertical)
+    : area_(area), horizontal_(std::move(horizontal)), vertical_(std::move(vertical)) {}
+
+double Frame::x(double value) const { return area_.width * horizontal_.fraction(value); }
+
+double Frame::y(double value) const { return area_.height * (1 - vertical_.fraction(value)); }
+
+Markup Frame::horizontal_axis() const {
+  const double bottom = area_.height;
+  Markup marks = line(0, bottom, area_.width, bottom, axis_colour);
+  for (const auto& tick : horizontal_.ticks(std::max(2.0, area_.width / room_per_tick.width))) {
+    marks += line(x(tick.value), bottom, x(tick.value), bottom + 4, axis_colour);
+    marks += label(x(tick.value), bottom + 13, "middle", tick.label);
+  }
+  return marks + label(area_.width / 2, bottom + 30, "middle", horizontal_.title());
+}
+
+Markup Frame::vertical_axis() const {
+  Markup marks;
+  for (const auto& tick : vertical_.ticks(std::max(2.0, area_.height / room_per_tick.height))) {
+    marks += line(-3, y(tick.value), area_.width, y(tick.value), grid_colour);
+    marks += label(-6, y(tick.value), "end", tick.label);
+  }
+  return marks + element("g", {{"transform", "rotate(-90)"}},
+                         label(-area_.height / 2, 8 - margin.width, "middle", vertical_.title()));
+}
+
+Markup Frame::draw(const Markup& marks, std::string_view description, double right_margin) const {
+  const double width = margin.width + area_.width + right_margin;
+  const double height = top_margin + area_.height + margin.height;
+  const auto view_box = coordinate(-margin.width) + " " + coordinate(-top_margin) + " " +
+                        coordinate(width) + " " + coordinate(height);
+  return element("svg",
+                 {{"viewBox", view_box},
+                  {"width", width},
+                  {"height", height},
+                  {"role", "img"},
+                  {"aria-label", description},
+                  {"font-size", 11},
+                  {"fill", "#4a525c"}},
+                 vertical_axis() + horizontal_axis() + marks);
+}
+
+}  // namespace btd::cli::report

@@ -1,0 +1,71 @@
+#include "report/page.hpp"
+
+namespace btd::cli::report {
+namespace {
+
+constexpr auto preamble = R"(<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; color: #1d242c; background: #fff;
+       max-width: 1100px; margin: 0 auto; padding: 32px 24px 64px; overflow-wrap: anywhere; }
+h1 { font-size: 26px; line-height: 1.25; margin: 0; }
+h2 { font-size: 19px; margin: 36px 0 8px; padding-bottom: 4px; border-bottom: 1px solid #dde1e6; }
+p { margin: 6px 0 14px; color: #4a525c; }
+dl, dd, figure { margin: 0; }
+dt { color: #5c6670; }
+svg { display: block; max-width: 100%; height: auto; }
+figure { max-width: 100%; break-inside: avoid; }
+figcaption { font-size: 13px; font-weight: 600; padding-left: 66px; }
+.gallery { display: flex; flex-wrap: wrap; gap: 14px 10px; }
+.headline { display: flex; flex-wrap: wrap; gap: 10px; margin: 20px 0; }
+.headline div { flex: 1 1 140px; padding: 10px 16px; border-radius: 6px; background: #f3f5f8; }
+.headline dt { font-size: 13px; }
+.headline dd { font-size: 21px; font-weight: 600; }
+.table div { display: grid; grid-template-columns: 12em 1fr; padding: 2px 0; }
+.notice { padding: 8px 14px; border-left: 4px solid #e58a1f; background: #fdf4e7; color: inherit; }
+.legend { display: flex; flex-wrap: wrap; gap: 2px 18px; margin: 0 0 10px; padding-left: 66px;
+          list-style: none; font-size: 13px; }
+.legend i { display: inline-block; width: 11px; height: 11px; margin-right: 6px; border-radius: 2px;
+            print-color-adjust: exact; }
+</style>
+)";
+
+Markup fact_list(const std::vector<Fact>& facts, std::string_view style) {
+  Markup items;
+  for (const auto& [name, value] : facts) {
+    items += element("div", {}, element("dt", {}, text(name)) + element("dd", {}, text(value)));
+  }
+  return element("dl", {{"class", style}}, items);
+}
+
+}  // namespace
+
+Markup headline_facts(const std::vector<Fact>& facts) { return fact_list(facts, "headline"); }
+
+Markup fact_table(const std::vector<Fact>& facts) { return fact_list(facts, "table"); }
+
+Markup notice(std::string_view words) { return element("p", {{"class", "notice"}}, text(words)); }
+
+Markup paragraph(std::string_view words) { return element("p", {}, text(words)); }
+
+Markup figure(std::string_view caption, const Markup& plot) {
+  return element("figure", {}, element("figcaption", {}, text(caption)) + plot);
+}
+
+Markup gallery(const Markup& figures) { return element("div", {{"class", "gallery"}}, figures); }
+
+Markup section(std::string_view heading, const Markup& content) {
+  return element("section", {}, element("h2", {}, text(heading)) + content);
+}
+
+Markup page(std::string_view title, std::string_view subtitle, const Markup& content) {
+  return Markup::trusted(preamble) + element("title", {}, text(title)) +
+         element("body", {}, element("h1", {}, text(title)) + paragraph(subtitle) + content) +
+         Markup::trusted("</html>\n");
+}
+
+}  // namespace btd::cli::report

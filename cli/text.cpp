@@ -1,0 +1,64 @@
+#include "text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace btd::cli {
+
+std::string significant(double value, int digits) {
+  std::array<char, 32> buffer{};
+  const auto written = std::to_chars(buffer.data(), buffer.data() + buffer.size(), value,
+                                     std::chars_format::general, digits);
+  std::string text(buffer.data(), written.ptr);
+  const auto exponent = text.find('e');
+  if (exponent == std::string::npos) {
+    return text;
+  }
+  return text.substr(0, exponent + 1) + std::to_string(std::stoi(text.substr(exponent + 1)));
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 0.1) {
+    return significant(seconds * 1e3, 3) + " ms";
+  }
+  return significant(seconds, seconds < 100 ? 3 : 6) + " s";
+}
+
+std::string counted(long long count, std::string_view noun) {
+  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const auto& part : parts) {
+    if (&part != parts.data()) {
+      text += separator;
+    }
+    text += part;
+  }
+  return text;
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+std::string help_row(std::string_view term, std::string_view meaning) {
+  std::string row = "  " + std::string(term) + " ";
+  row.resize(std::max<std::size_t>(row.size(), 30), ' ');  // The column that CLI11's help uses.
+  return row.append(meaning).append("\n");
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const auto end = std::min(text.find(separator, begin), text.size());
+    pieces.emplace_back(trimmed(text.substr(begin, end - begin)));
+    begin = end + 1;
+  }
+  return pieces;
+}
+
+}  // namespace btd::cli
