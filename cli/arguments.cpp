@@ -64,7 +64,7 @@ void add_solver_options(CLI::App& command, Options& options) {
   add_text(
       command, "--step", "NAME",
       [&](const std::string& text) { options.step = row_named(step_names, text, "--step").rule; },
-      "One of " + names_in(step_names) + " (default automatic)");
+      "One of: " + names_in(step_names) + " (default automatic)");
   command.add_flag_callback("--no-momentum", [&] { options.momentum = false; }, "Take plain steps");
 }
 
@@ -76,7 +76,7 @@ void add_problem_options(CLI::App& command, FactorizeSettings& settings) {
   add_text(
       command, "--model", "NAME",
       [&](const std::string& text) { settings.model = row_named(models, text, "--model"); },
-      "One of " + names_in(models) + " (default tucker1)");
+      "One of: " + names_in(models) + " (default tucker1)");
   add_text(
       command, "--rank", "R",
       [&](const std::string& text) {
@@ -87,9 +87,10 @@ void add_problem_options(CLI::App& command, FactorizeSettings& settings) {
       ->required();
   add_repeatable(command, "--constraint", "SPEC", settings.constraints,
                  "See below; give it once for each factor that differs");
-  command.add_option("--objective", settings.objective, "What to minimize: l2, least squares")
-      ->type_name("NAME")
-      ->check(CLI::IsMember({"l2"}).description(""));
+  const auto take_objective = [&](const std::string& text) {
+    if (text != settings.objective) reject("--objective", text, settings.objective);
+  };
+  add_text(command, "--objective", "NAME", take_objective, "What to minimize: l2, least squares");
 }
 
 void add_factorize(CLI::App& app, FactorizeSettings& settings) {

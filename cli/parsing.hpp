@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <concepts>
 #include <iterator>
 #include <string>
@@ -35,8 +36,11 @@ Number parse_number(std::string_view text, std::string_view what) {
 
 template <class Number>
 Number parse_nonnegative(std::string_view text, std::string_view what) {
-  if (text.starts_with('-')) reject(what, text, "0 or more");
-  return parse_number<Number>(text, what);
+  if (!text.starts_with('-')) {
+    const auto value = parse_number<Number>(text, what);
+    if (!std::isnan(value)) return value;
+  }
+  reject(what, text, "0 or more");
 }
 
 /// Numbers with commas between them.

@@ -52,6 +52,15 @@ DualConstraint make_constraint(const ConstraintText& parts, FactorId factor, int
   return row.make(parts.arguments, parts.grouping.value_or(natural));
 }
 
+/// The library would refuse such a grouping too, but without saying for which factor.
+void require_modes(Grouping grouping, FactorId factor, int order) {
+  try {
+    std::ignore = grouping.modes(factor.is_core() ? order : 2);
+  } catch (const InvalidArgument& cause) {
+    throw UsageError("for " + factor.name() + ": " + cause.what());
+  }
+}
+
 /// Gathers the constraints one argument at a time.
 class Assignment {
  public:
@@ -66,9 +75,11 @@ class Assignment {
                        " has a constraint already; give only one");
     }
     for (auto& [factor, constraint] : constraints_) {
-      // Made even where it is overridden, so that a mistake in it never passes unseen.
+      // Made even where it is overridden, so that a misspelt rule never passes unseen.
       const DualConstraint made = make_constraint(parts, factor, order_);
-      if (parts.factor ? parts.factor == factor : !is_named(factor)) constraint = made;
+      if (parts.factor ? parts.factor != factor : is_named(factor)) continue;
+      if (parts.grouping) require_modes(*parts.grouping, factor, order_);
+      constraint = made;
     }
     named_.push_back(parts.factor);
   }
@@ -99,7 +110,11 @@ class Assignment {
 std::vector<FactorConstraint> resolve_constraints(std::span<const std::string> arguments,
                                                   std::span<const FactorId> factors, int order) {
   Assignment assignment(factors, order);
-  for (const auto& argument : arguments) {
+  // Those that name a factor go first, so that the order of the arguments has no effect.
+  std::vector<std::string> ordered(arguments.begin(), arguments.end());
+  std::ranges::stable_partition(
+      ordered, [](const std::string& text) { return text.find('=') != std::string::npos; });
+  for (const auto& argument : ordered) {
     try {
       assignment.add(parse_constraint(argument));
     } catch (const InvalidArgument& cause) {

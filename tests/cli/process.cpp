@@ -1,0 +1,47 @@
+#include "process.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace btd::test {
+
+Process::Process(Arguments arguments, const std::function<void()>& prepare) {
+  arguments.insert(arguments.begin(), BTD_COMMAND);
+  std::vector<char*> pointers;
+  for (auto& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+
+  id_ = fork();
+  if (id_ < 0) throw std::runtime_error("cannot start " BTD_COMMAND);
+  if (id_ == 0) {
+    dup2(creat((captured_ / "out").c_str(), 0600), STDOUT_FILENO);
+    dup2(creat((captured_ / "err").c_str(), 0600), STDERR_FILENO);
+    prepare();
+    execv(BTD_COMMAND, pointers.data());
+    _exit(127);
+  }
+}
+
+Process::~Process() {
+  if (id_ > 0) {
+    send(SIGKILL);
+    waitpid(id_, nullptr, 0);
+  }
+}
+
+void Process::send(int signal) const {
+  if (id_ > 0) kill(id_, signal);
+}
+
+Outcome Process::wait() {
+  int status = 0;
+  waitpid(id_, &status, 0);
+  id_ = 0;
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(captured_ / "out"),
+          contents_of(captured_ / "err")};
+}
+
+}  // namespace btd::test
