@@ -9,10 +9,6 @@ target_compile_definitions(btd_cli PRIVATE BTD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(btd_cli
   PRIVATE btd::btd btd_warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-# These files only read arguments and write summaries, and their libraries are slow to optimize.
-set_source_files_properties(arguments.cpp output_folder.cpp factorize/summary_json.cpp
-  PROPERTIES COMPILE_OPTIONS -O0)
-
 if(BTD_INSTALL)
   install(TARGETS btd_cli RUNTIME)
 endif()

@@ -112,7 +112,7 @@ std::vector<FactorConstraint> resolve_constraints(std::span<const std::string> a
   Assignment assignment(factors, order);
   // Those that name a factor go first, so that the order of the arguments has no effect.
   std::vector<std::string> ordered(arguments.begin(), arguments.end());
-  std::ranges::stable_partition(
+  std::ranges::partition(
       ordered, [](const std::string& text) { return text.find('=') != std::string::npos; });
   for (const auto& argument : ordered) {
     try {

@@ -130,7 +130,7 @@ Markup image_figure(const Components& components, Index r, int row_mode, int col
 
 /// Three views of each component, as in a technical drawing, along its three longest modes.
 Markup projections(const Components& components, std::vector<int> modes) {
-  std::ranges::stable_sort(modes, std::greater{}, [&](int mode) { return components.size(mode); });
+  std::ranges::sort(modes, {}, [&](int mode) { return std::pair(-components.size(mode), mode); });
   modes.resize(3);
   std::ranges::sort(modes);
   return paragraph("Each image shows two modes, averaged over the others.") +

@@ -22,7 +22,7 @@ std::vector<std::size_t> visible_positions(const std::vector<double>& values, do
     positions.push_back(static_cast<std::size_t>(std::max(lowest, highest) - values.data()));
   }
   positions.push_back(count - 1);
-  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
+  positions.erase(std::ranges::unique(positions).begin(), positions.end());
   return positions;
 }
 
