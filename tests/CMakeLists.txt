@@ -17,16 +17,22 @@ function(btd_discover_tests target)
     PROPERTIES SKIP_RETURN_CODE ${BTD_SKIP_STATUS} LABELS data)
 endfunction()
 
+# The solver is compiled here, once per scalar, for every test that fits a model.
+add_library(btd_test_fitting STATIC fitting_double.cpp fitting_float.cpp problems.cpp)
+target_link_libraries(btd_test_fitting PUBLIC btd::btd PRIVATE btd_warnings)
+
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp)
 list(REMOVE_ITEM sources allocation_test.cpp)
 add_executable(btd_tests ${sources})
-target_link_libraries(btd_tests PRIVATE btd::btd btd_test_main btd_warnings)
+target_link_libraries(btd_tests PRIVATE btd_test_fitting btd_test_main btd_warnings)
 btd_discover_tests(btd_tests)
 
-# This test replaces malloc, so it shares a program with neither other tests nor ASan.
-if(NOT BTD_SANITIZE)
+# This test replaces glibc's malloc, so it shares a program with neither other tests nor ASan.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__GLIBC__ cstdlib BTD_HAS_GLIBC)
+if(BTD_HAS_GLIBC AND NOT BTD_SANITIZE)
   add_executable(btd_allocation_test allocation_test.cpp)
-  target_link_libraries(btd_allocation_test PRIVATE btd::btd btd_test_main btd_warnings)
+  target_link_libraries(btd_allocation_test PRIVATE btd_test_fitting btd_test_main btd_warnings)
   catch_discover_tests(btd_allocation_test)
 endif()
 
