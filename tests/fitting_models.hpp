@@ -53,6 +53,8 @@ template <Real S>
 const std::vector<ListedModel<S>>& listed_models() {
   static const std::vector<ListedModel<S>> list{
       listed<Tucker1, S>("Tucker1"),
+      listed<CP, S>("CP"),
+      listed<Tucker, S>("Tucker", true),
   };
   return list;
 }

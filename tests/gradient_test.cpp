@@ -71,7 +71,7 @@ TEST_CASE("Gradients agree with finite differences, and the objective with a nai
 TEST_CASE("A tiny error is reported as it is, not floored by cancellation", "[objective]") {
   const ModelKind model = GENERATE(from_range(models()));
   Problem problem = Problem::planted(model, {9, 8, 7});
-  problem.data = scaled(problem.data, 1 + 1e-11);
+  problem.data = multiplied(problem.data, 1 + 1e-11);
   const Result result =
       problem.solve({.max_iterations = 0, .given = start_from(problem.random_factors(0))});
   CAPTURE(model);

@@ -35,7 +35,7 @@ TEST_CASE("Extreme scales give the same relative error", "[input]") {
   for (const double share : {-1.0, -0.7, -0.2, -0.1, 0.1, 0.2, 0.7, 1.0}) {
     const double scale = std::pow(problem.by_precision(1e160, 1e30), share);
     CAPTURE(problem, scale);
-    problem.data = scaled(unscaled, scale);
+    problem.data = multiplied(unscaled, scale);
     CHECK(checked_error(problem) ==
           Catch::Approx(expected).epsilon(problem.by_precision(1e-8, 1e-3)));
   }

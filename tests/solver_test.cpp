@@ -13,7 +13,7 @@ namespace {
 double matched_cosine(const Array<double>& A, const Array<double>& B) {
   const auto column = [](const Array<double>& X, Index r) {
     const Array<double> x(X.view().slice(1, r));
-    return scaled(x, 1 / norm(x));
+    return multiplied(x, 1 / norm(x));
   };
   std::vector<Index> match(A.shape()[1]);
   std::iota(match.begin(), match.end(), 0);

@@ -28,7 +28,7 @@ TEST_CASE("Statistics are those of the iterates, in the data's units", "[stats]"
   const ModelKind model = GENERATE(from_range(models()));
   const double scale = GENERATE(1.0, 1e60);
   Problem problem = Problem::noisy(model, {8, 6, 5});
-  problem.data = scaled(problem.data, scale);
+  problem.data = multiplied(problem.data, scale);
   CAPTURE(model, scale);
   const Factors shapes = problem.random_factors(0);
   const FactorId first = shapes.front().id;

@@ -69,7 +69,7 @@ TEST_CASE("Y and a multiple of Y stop alike", "[stopping]") {
   const Summary expected = problem.solve({.step = step}).summary;
   for (const double scale : {1e-6, 1e6}) {
     CAPTURE(problem, step, scale);
-    problem.data = scaled(unscaled, scale);
+    problem.data = multiplied(unscaled, scale);
     const Summary summary = problem.solve({.step = step}).summary;
     CHECK(summary.stop_reason == StopReason::converged);
     CHECK(summary.iterations == expected.iterations);

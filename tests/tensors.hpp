@@ -39,7 +39,7 @@ Array<To> stored_as(const Array<From>& x, StorageOrder storage = StorageOrder::c
   return tabulate<To>(x.shape(), [&](const Shape& at) { return x(at); }, storage);
 }
 
-inline Array<double> scaled(const Array<double>& x, double scale) {
+inline Array<double> multiplied(const Array<double>& x, double scale) {
   return tabulate(x.shape(), [&](const Shape& at) { return scale * x(at); });
 }
 

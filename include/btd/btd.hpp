@@ -2,7 +2,8 @@
 
 // Everything but btd/io/.
 
-#include "btd/constraints/entrywise.hpp"
-#include "btd/constraints/simplex.hpp"
+#include "btd/constraints/all.hpp"
 #include "btd/factorize.hpp"
+#include "btd/models/cp.hpp"
+#include "btd/models/tucker.hpp"
 #include "btd/models/tucker1.hpp"

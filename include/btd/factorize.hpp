@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "btd/models/model.hpp"
+#include "btd/models/stated_subproblems.hpp"
 #include "btd/strategies/solver.hpp"
 
 namespace btd {
@@ -34,15 +34,12 @@ Fit<Kind<ScalarOf<Data>, order_of<Data>>> factorize(const Data& Y, const Ranks& 
   detail::require_data_shape(data.shape());
   options.validate();
   Array<S> compact;
-  if (!data.is_dense(StorageOrder::column_major) && !data.is_dense(StorageOrder::row_major)) {
-    compact = Array<S>(data);
-    data = compact.view();
-  }
+  data = detail::without_gaps(data, compact);
 
-  const std::unique_ptr<Subproblems<S>> subproblems = M::subproblems(data, ranks);
+  const std::unique_ptr<Subproblems<S>> subproblems = detail::subproblems_of<M>(data, ranks);
   detail::Solver<S> solver(*subproblems, options, stopwatch);
   if constexpr (UpdateFor<How, S>) {
-    solver.fit(data, AnyUpdate<S>(how));
+    solver.fit(data, detail::Plan<S>{AnyUpdate<S>(how)});
   } else {
     solver.fit(data, Constraints<S>().add(how));
   }
@@ -51,6 +48,25 @@ Fit<Kind<ScalarOf<Data>, order_of<Data>>> factorize(const Data& Y, const Ranks& 
   for (const FactorId id : fit.model.factor_ids()) solver.write_factor(id, fit.model.factor(id));
   fit.summary.seconds = stopwatch.seconds();
   return fit;
+}
+
+/// Expresses new samples in a fitted model's sources: fits the matrix of mode 0 to Y, with every
+/// other factor held as it is. Y matches the model in every mode but the first.
+template <template <class, int> class Kind, Real S, int Order, Viewable Data,
+          Method<S> How = Interval>
+  requires std::same_as<ScalarOf<Data>, S>
+auto project(const Kind<S, Order>& model, const Data& Y, const How& how = unconstrained,
+             Options options = {}) {
+  const Shape shape = const_view(Y).shape();
+  detail::require_data_shape(shape);
+  if (shape.with(0, 1) != model.shape().with(0, 1)) {
+    detail::refuse("the new samples have shape ", shape, ", but the model was fitted to ",
+                   model.shape(), ": only the first size may differ");
+  }
+  for (const FactorId id : model.factor_ids()) {
+    if (id != mode(0)) options.given.push_back(frozen(id, model.factor(id)));
+  }
+  return factorize<Kind>(Y, model.ranks().for_any_shape(), how, options);
 }
 
 }  // namespace btd

@@ -35,18 +35,20 @@ struct ConstraintTraits {
   bool convex = false;
   /// Reordering a tensor along any mode keeps it feasible.
   bool symmetric = false;
-  /// `apply` multiplies each group by a number.
+  /// `apply` clamps to the bounds, each 0 or infinite, and then multiplies each group by a number.
   bool scaling = false;
   /// There is an `apply(x, weights)` that finds the nearest point in sum (x - y)^2 / weights.
   bool weighted = false;
+  /// If not negative, the constraint is that the slices along this mode are orthonormal.
+  int orthonormal_slices = -1;
 };
 
 template <class C, class S>
-concept ConstraintFor = Real<S> &&
-                        requires(const C& constraint, TensorRef<S> x, TensorRef<const S> y) {
-                          constraint.apply(x);
-                          { constraint.check(y) } -> std::convertible_to<bool>;
-                        };
+concept ConstraintFor =
+    Real<S> && requires(const C& constraint, TensorRef<S> x, TensorRef<const S> y) {
+      constraint.apply(x);
+      { constraint.check(y) } -> std::convertible_to<bool>;
+    };
 
 /// `apply(x)` changes a tensor so that `check(x)` holds. It may be called from several threads.
 /// Optional: `name()`, and `traits(shape)`, which also refuses a shape that does not suit it.

@@ -9,13 +9,27 @@
 #include "btd/constraints/grouping.hpp"
 
 namespace btd {
+namespace detail {
+
+constexpr double require_positive(const char* what, double value) {
+  if (!(value > 0 && value < std::numeric_limits<double>::infinity())) {
+    refuse(what, " is ", value, ", but must be positive and finite");
+  }
+  return value;
+}
+
+[[noreturn]] inline void refuse_average(const std::string& rule) {
+  refuse(rule,
+         ": only a simplex, an L1 ball or sphere, or a scaled norm can be averaged over fibres");
+}
+
+}  // namespace detail
 
 template <class R, class S>
-concept RuleFor = Real<S> &&
-                  requires(const R& rule, std::span<S> x, std::span<const S> y) {
-                    rule.apply(x);
-                    { rule.check(y) } -> std::convertible_to<bool>;
-                  };
+concept RuleFor = Real<S> && requires(const R& rule, std::span<S> x, std::span<const S> y) {
+  rule.apply(x);
+  { rule.check(y) } -> std::convertible_to<bool>;
+};
 
 /// A constraint on one vector: `apply(x)` changes it so that `check(x)` holds.
 /// Optional: `name()`; `traits(length)`; `averaged(fibres)`, the rule for the mean over that many
@@ -73,7 +87,8 @@ class Grouped {
  private:
   static Index count(const Shape& shape, ModeSet modes) {
     Index product = 1;
-    for (int mode = 0; mode < shape.order(); ++mode) product *= modes.contains(mode) ? shape[mode] : 1;
+    for (int mode = 0; mode < shape.order(); ++mode)
+      product *= modes.contains(mode) ? shape[mode] : 1;
     return product;
   }
 
@@ -83,8 +98,7 @@ class Grouped {
     if constexpr (requires { rule_.averaged(Index{}); }) {
       use(rule_.averaged(count(shape, grouping_.modes(shape.order()) - grouping_.averaged())));
     } else {
-      detail::refuse(name(), ": only a simplex, an L1 ball or sphere, or a scaled norm can be "
-                             "averaged over fibres");
+      detail::refuse_average(name());
     }
   }
 
@@ -117,10 +131,10 @@ class Grouped {
   /// Hands the rule matrices of groups, if the strides allow it.
   template <Real S>
   bool apply_in_batches(const R& rule, const TensorRef<S>& x, const S* weights) const {
-    detail::Loops members = weights != nullptr
-                                ? member_loops(x)
-                                : detail::loops_over(x.shape(), x.strides(),
-                                                     grouping_.modes(x.order()), true);
+    detail::Loops members =
+        weights != nullptr
+            ? member_loops(x)
+            : detail::loops_over(x.shape(), x.strides(), grouping_.modes(x.order()), true);
     detail::Loops groups = group_loops(x);
     const std::pair<Index, Index> member = members.take_innermost();
     const std::pair<Index, Index> group = groups.take_innermost();
@@ -153,7 +167,8 @@ class Grouped {
         });
       };
       pair_up([](S& copy, T& entry) { copy = entry; });
-      visit(std::span<T>(contiguous ? x.data() + origin : copied, static_cast<std::size_t>(length)));
+      visit(
+          std::span<T>(contiguous ? x.data() + origin : copied, static_cast<std::size_t>(length)));
       if constexpr (!std::is_const_v<T>) pair_up([](S& copy, T& entry) { entry = copy; });
     });
   }
@@ -162,14 +177,4 @@ class Grouped {
   Grouping grouping_;
 };
 
-namespace detail {
-
-constexpr double require_positive(const char* what, double value) {
-  if (!(value > 0 && value < std::numeric_limits<double>::infinity())) {
-    refuse(what, " is ", value, ", but must be positive and finite");
-  }
-  return value;
-}
-
-}  // namespace detail
 }  // namespace btd

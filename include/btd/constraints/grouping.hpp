@@ -27,7 +27,8 @@ class Grouping {
     const ModeSet existing = ModeSet::all(order);
     const ModeSet missing = (modes_ | averaged_) - existing;
     if (!missing.empty()) {
-      detail::refuse(name(), " names mode ", missing, ", but the factor has modes 0 to ", order - 1);
+      detail::refuse(name(), " names mode ", missing, ", but the factor has modes 0 to ",
+                     order - 1);
     }
     const ModeSet result = fixed_ ? existing - modes_ : modes_;
     if (!(averaged_ - result).empty()) {

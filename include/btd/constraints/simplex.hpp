@@ -35,7 +35,9 @@ struct Simplex {
     return std::abs(sum - total) <= detail::feasibility_tolerance<S> * total;
   }
 
-  [[nodiscard]] Simplex averaged(Index fibres) const { return {total * static_cast<double>(fibres)}; }
+  [[nodiscard]] Simplex averaged(Index fibres) const {
+    return {total * static_cast<double>(fibres)};
+  }
 
   [[nodiscard]] ConstraintTraits traits(Index /*length*/) const {
     return {.bounds = {0, total},

@@ -50,4 +50,15 @@ class Array {
   std::vector<S> values_;
 };
 
+namespace detail {
+
+/// x itself if it is row-major or column-major, and else a copy in `spare`.
+template <Real S>
+TensorRef<const S> without_gaps(const TensorRef<const S>& x, Array<S>& spare) {
+  if (x.is_dense(StorageOrder::column_major) || x.is_dense(StorageOrder::row_major)) return x;
+  spare = Array<S>(x);
+  return spare.view();
+}
+
+}  // namespace detail
 }  // namespace btd

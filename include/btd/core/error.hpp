@@ -28,5 +28,3 @@ template <class... Parts>
 
 }  // namespace detail
 }  // namespace btd
-#include <cstdlib>
-#define KNOB(name, value) ([] { static const double v = std::getenv(name) ? std::atof(std::getenv(name)) : (value); return v; }())

@@ -33,6 +33,9 @@ struct MatrixRef {
     return {data + first * stride, rows, count, stride};
   }
 
+  /// All entries as one column, for a matrix without gaps.
+  [[nodiscard]] MatrixRef flat() const { return {data, rows * cols, 1}; }
+
   /// One column, as an Eigen array.
   [[nodiscard]] auto col(Index index) const {
     return Eigen::Map<Like<Eigen::Array<Scalar, Eigen::Dynamic, 1>>>(data + index * stride, rows);

@@ -101,10 +101,11 @@ class Sum {
   /// `term` must have no gaps between its columns.
   template <Real S>
   void add(int part, MatrixRef<S> term) {
-    const Index count = rows_ * cols_;
-    partials_.ref().middle_rows(0, count).col(part) +=
-        MatrixRef<S>{term.data, count, 1}.col(0).template cast<double>();
+    partial(part).flat().col(0) += term.flat().col(0).template cast<double>();
   }
+
+  /// One part's share, to add to in place.
+  MatrixRef<double> partial(int part) { return {&partials_.ref()(0, part), rows_, cols_}; }
 
   /// Adds up the parts. Call it once per reset.
   MatrixRef<double> total() {

@@ -24,7 +24,9 @@ class Random {
   }
 
   /// Uniform on [0, 1).
-  double uniform() { return static_cast<double>(static_cast<std::int64_t>(bits() >> 11U)) * 0x1p-53; }
+  double uniform() {
+    return static_cast<double>(static_cast<std::int64_t>(bits() >> 11U)) * 0x1p-53;
+  }
 
   /// Standard normal, by the Box-Muller transform.
   double normal() {

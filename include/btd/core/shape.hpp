@@ -150,6 +150,13 @@ constexpr Index round_up(Index value, Index multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
+/// "(1, 2, 3)"
+[[gnu::cold]] inline std::string as_index(const Shape& position) {
+  std::string index = "(";
+  for (const Index i : position) index += text(index.size() > 1 ? ", " : "", i);
+  return index + ')';
+}
+
 /// Subscripts a standard container with a signed index.
 template <class Container>
 constexpr decltype(auto) at(Container& container, Index index) {

@@ -60,7 +60,8 @@ TensorRef<T> view(const TensorRef<T>& x) {
   return x;
 }
 
-/// Anything that holds float or double entries in memory. An Eigen expression does not: evaluate it.
+/// Anything that holds float or double entries in memory. An Eigen expression does not: evaluate
+/// it.
 template <class T>
 concept Viewable = requires(const T& x) { btd::view(x); };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "btd/core/matrix_ref.hpp"
+#include "btd/kernels/prefetch.hpp"
 #include "btd/kernels/simd.hpp"
 
 namespace btd::kernels {
@@ -17,11 +18,29 @@ struct Product {
   MatrixRef<const S> B;
   S alpha;
   Into into;
+  MatrixRef<const S> ahead;  ///< Memory to fetch meanwhile; may be empty.
 
-  /// The width of the next block of C's columns: even blocks keep the most accumulators busy.
-  [[nodiscard]] Index next_width(Index col, Index widest) const {
-    const Index left = C.cols - col;
-    return left >= 2 * widest ? widest : (left > widest ? (left + 1) / 2 : left);
+  /// Calls `kernel.block<Bytes, Height, Cols>(..., col)` across C's columns, in blocks of at most
+  /// `Widest`. Even blocks keep the most accumulators busy.
+  template <int Bytes, int Height, int Widest, class Kernel, class Strip>
+  [[gnu::always_inline]] static void across(const Kernel& kernel, const Strip& strip,
+                                            Prefetch& prefetch) {
+    const Index total = kernel.C.cols;
+    const Index blocks = detail::divide_up(total, Widest);
+    for (Index col = 0, cols = strip.narrow, block = 0; block < blocks; col += cols, ++block) {
+      cols = strip.narrow + (block < total - strip.narrow * blocks ? 1 : 0);
+      block_of<Bytes, Height, Widest>(kernel, strip, prefetch, col, cols);
+    }
+  }
+
+ private:
+  template <int Bytes, int Height, int Cols, class Kernel, class Strip>
+  [[gnu::always_inline]] static void block_of(const Kernel& kernel, const Strip& strip,
+                                              Prefetch& prefetch, Index col, Index cols) {
+    if constexpr (Cols > 1) {
+      if (cols < Cols) return block_of<Bytes, Height, Cols - 1>(kernel, strip, prefetch, col, cols);
+    }
+    kernel.template block<Bytes, Height, Cols>(strip, prefetch, col);
   }
 };
 
@@ -30,31 +49,86 @@ template <Real S>
 struct Multiply : Product<S> {
   using Product<S>::A, Product<S>::B, Product<S>::C, Product<S>::alpha;
 
+  /// At least one vector of rows, and some of A's columns.
+  struct Strip {
+    Index narrow;  ///< A block has this many of C's columns, or one more.
+    Index first;
+    Index depth;
+    Index row = 0;
+    Index rows = 0;
+  };
+
   template <int Bytes>
   [[gnu::always_inline]] void run() const {
     constexpr Index width = Simd<S, Bytes>::width;
+    // AVX-512 has 32 registers, and the others 16.
+    constexpr int tall = Bytes == 64 ? 4 : 3;
+    constexpr int widest = Bytes == 64 ? 6 : 4;
     if (C.rows < width) return run_scalar();
-    // A shallow slab of A is a few long runs of memory, which prefetching can follow.
-    const Index depth = detail::divide_up(A.cols, detail::divide_up(A.cols, 32));
+    const Index blocks = detail::divide_up(C.cols, widest);
+    Prefetch prefetch(this->ahead, A.cols * blocks * detail::divide_up(C.rows, tall * width));
+    // A shallow slab of A stays in the first-level cache while the blocks of C pass by.
+    const Index depth = detail::divide_up(A.cols, detail::divide_up(A.cols, 64));
     for (Index k = 0; k < A.cols; k += depth) {
-      const Slab slab{k, std::min(depth, A.cols - k), k > 0 || this->into == Into::add};
-      Index row = 0;
-      for (; row + 3 * width <= C.rows; row += 3 * width) strip<Bytes, 3>(slab, row, 0);
-      for (; row < C.rows; row += width) {
-        // The last vector steps back to stay inside, and skips the lanes already done.
-        const Index start = std::min(row, C.rows - width);
-        strip<Bytes, 1>(slab, start, row - start);
+      for (Strip strip{C.cols / blocks, k, std::min(depth, A.cols - k)}; strip.row < C.rows;
+           strip.row += strip.rows) {
+        const Index left = C.rows - strip.row;
+        strip.rows = left <= tall * width ? left : (left < (tall + 1) * width ? 2 : tall) * width;
+        if (strip.rows > 2 * width) {
+          Product<S>::template across<Bytes, tall, widest>(*this, strip, prefetch);
+        } else {
+          Product<S>::template across<Bytes, 2, widest>(*this, strip, prefetch);
+        }
       }
     }
   }
 
- private:
-  struct Slab {
-    Index first;
-    Index depth;
-    bool add;
-  };
+  /// Vectors that would pass the strip's end step back, and repeat some rows.
+  template <int Bytes, int Vectors, int Cols>
+  [[gnu::always_inline]] void block(const Strip& strip, Prefetch& prefetch, Index col) const {
+    using V = Simd<S, Bytes>;
+    typename V::Vector sums[Cols][Vectors];
+    Index offsets[Vectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      offsets[v] =
+          v + 2 < Vectors || v == 0 ? v * V::width : std::min(v * V::width, strip.rows - V::width);
+    }
+#pragma GCC unroll 24
+    for (int i = 0; i < Cols * Vectors; ++i) sums[i / Vectors][i % Vectors] = typename V::Vector{};
+    const S* a = &A(strip.row, strip.first);
+    const S* b = &B(strip.first, col);
+    const Index a_stride = A.stride;
+    const Index b_stride = B.stride;
+    for (const S* const end = b + strip.depth; b != end; ++b, a += a_stride) {
+      prefetch.step();
+      typename V::Vector column[Vectors];
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) column[v] = V::at(a + offsets[v]).lanes;
+#pragma GCC unroll 24
+      for (int i = 0; i < Cols * Vectors; ++i) {
+        sums[i / Vectors][i % Vectors] += column[i % Vectors] * b[i / Vectors * b_stride];
+      }
+    }
+    S* c = &C(strip.row, col);
+    const Index c_stride = C.stride;
+    const S scale = alpha;
+    const bool add = strip.first > 0 || this->into == Into::add;
+#pragma GCC unroll 6
+    for (int j = 0; j < Cols; ++j, c += c_stride) {
+      // Repeated rows must all be read before any is written.
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) sums[j][v] *= scale;
+      if (add) {
+#pragma GCC unroll 4
+        for (int v = 0; v < Vectors; ++v) sums[j][v] += V::at(c + offsets[v]).lanes;
+      }
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) V::at(c + offsets[v]).lanes = sums[j][v];
+    }
+  }
 
+ private:
   [[gnu::noinline]] void run_scalar() const {
     for (Index col = 0; col < C.cols; ++col) {
       for (Index row = 0; row < C.rows; ++row) {
@@ -64,60 +138,6 @@ struct Multiply : Product<S> {
       }
     }
   }
-
-  template <int Bytes, int Vectors>
-  [[gnu::always_inline]] void strip(const Slab& slab, Index row, Index done) const {
-    for (Index col = 0, cols = 0; col < C.cols; col += cols) {
-      cols = this->next_width(col, 4);
-      if (cols == 4) block<Bytes, Vectors, 4>(slab, row, col, done);
-      if (cols == 3) block<Bytes, Vectors, 3>(slab, row, col, done);
-      if (cols == 2) block<Bytes, Vectors, 2>(slab, row, col, done);
-      if (cols == 1) block<Bytes, Vectors, 1>(slab, row, col, done);
-    }
-  }
-
-  template <int Bytes, int Vectors, int Cols>
-  [[gnu::always_inline]] void block(const Slab& slab, Index row, Index col, Index done) const {
-    using V = Simd<S, Bytes>;
-    typename V::Vector sums[Cols][Vectors];
-#pragma GCC unroll 12
-    for (int i = 0; i < Cols * Vectors; ++i) sums[i / Vectors][i % Vectors] = typename V::Vector{};
-    const S* a = &A(row, slab.first);
-    const S* b = &B(slab.first, col);
-    const Index a_stride = A.stride;
-    const Index b_stride = B.stride;
-    // Fetch a few blocks further down this slab, or the top of the next slab.
-    constexpr Index lead = 3 * Vectors * V::width;
-    const Index ahead = row + lead < C.rows ? lead : lead - C.rows + slab.depth * a_stride;
-    for (const S* const end = b + slab.depth; b != end; ++b, a += a_stride) {
-      typename V::Vector column[Vectors];
-#pragma GCC unroll 3
-      for (int v = 0; v < Vectors; ++v) {
-        column[v] = V::at(a + v * V::width).lanes;
-        if (Vectors > 1 && v * Bytes % 64 == 0) __builtin_prefetch(a + ahead + v * V::width);
-      }
-#pragma GCC unroll 12
-      for (int i = 0; i < Cols * Vectors; ++i) {
-        sums[i / Vectors][i % Vectors] += column[i % Vectors] * b[i / Vectors * b_stride];
-      }
-    }
-    S* const corner = &C(row, col);
-    const Index c_stride = C.stride;
-    const S scale = alpha;
-    const bool add = slab.add;
-#pragma GCC unroll 12
-    for (int i = 0; i < Cols * Vectors; ++i) {
-      S* const c = corner + i / Vectors * c_stride + i % Vectors * V::width;
-      typename V::Vector result = scale * sums[i / Vectors][i % Vectors];
-      if (add) result += V::at(c).lanes;
-      if (Vectors == 1 && done > 0) {
-        const typename V::Vector fresh = V::skip_first(done).lanes;
-        const typename V::Vector kept = V::at(c).lanes;
-        result = fresh > 0 ? result : kept;
-      }
-      V::at(c).lanes = result;
-    }
-  }
 };
 
 /// C (+)= alpha A' B, as dot products down the columns of A and B.
@@ -125,18 +145,79 @@ template <Real S>
 struct MultiplyTransposed : Product<S> {
   using Product<S>::A, Product<S>::B, Product<S>::C, Product<S>::alpha;
 
+  /// Four of A's columns, from one of its rows to another.
+  struct Strip {
+    Index narrow;  ///< A block has this many of C's columns, or one more.
+    Index first;
+    Index end;
+    Index row = 0;
+  };
+
   template <int Bytes>
   [[gnu::always_inline]] void run() const {
-    if (A.rows < Simd<S, Bytes>::width) return run_scalar();
-    // Four columns of A of this depth stay in the first-level cache while B passes by.
-    constexpr Index deepest = 4096 / sizeof(S);
-    const Index depth = detail::round_up(
-        detail::divide_up(A.rows, detail::divide_up(A.rows, deepest)), Simd<S, Bytes>::width);
+    constexpr Index width = Simd<S, Bytes>::width;
+    constexpr int widest = Bytes == 64 ? 6 : 3;
+    if (A.rows < width) return run_scalar();
+    const Index blocks = detail::divide_up(C.cols, widest);
+    constexpr Index deepest = 8192 / sizeof(S);
+    const Index slabs = detail::divide_up(A.rows, deepest);
+    const Index depth = detail::round_up(detail::divide_up(A.rows, slabs), width);
+    const Index turns = std::max<Index>(detail::divide_up(A.rows, width) - slabs, 1);
+    Prefetch prefetch(this->ahead, detail::divide_up(C.rows, 4) * blocks * turns);
     for (Index k = 0; k < A.rows; k += depth) {
-      const Index end = std::min(k + depth, A.rows);
-      Index row = 0;
-      for (; row + 4 <= C.rows; row += 4) strip<Bytes, 4>(k, end, row);
-      for (; row < C.rows; ++row) strip<Bytes, 1>(k, end, row);
+      for (Strip strip{C.cols / blocks, k, std::min(k + depth, A.rows)}; strip.row < C.rows;
+           strip.row += 4) {
+        Product<S>::template across<Bytes, 4, widest>(*this, strip, prefetch);
+      }
+    }
+  }
+
+  /// Columns that would pass A's end repeat its last one.
+  template <int Bytes, int Rows, int Cols>
+  [[gnu::always_inline]] void block(const Strip& strip, Prefetch& prefetch, Index col) const {
+    using V = Simd<S, Bytes>;
+    typename V::Vector sums[Cols][Rows];
+    const S* a[Rows];
+#pragma GCC unroll 4
+    for (int r = 0; r < Rows; ++r) a[r] = &A(0, std::min(strip.row + r, C.rows - 1));
+    const S* const b = &B(0, col);
+    const Index b_stride = B.stride;
+    // The last vector goes first. It steps back to stay inside, with its overlap zeroed.
+    const Index last = strip.end - V::width;
+    const Index stop = strip.first + (strip.end - strip.first - 1) / V::width * V::width;
+    const typename V::Vector fresh = V::skip_first(stop - last).lanes;
+#pragma GCC unroll 24
+    for (int i = 0; i < Cols * Rows; ++i) {
+      sums[i / Rows][i % Rows] =
+          V::at(a[i % Rows] + last).lanes * (fresh * V::at(b + i / Rows * b_stride + last).lanes);
+    }
+    for (Index k = strip.first; k < stop; k += V::width) {
+      prefetch.step();
+      typename V::Vector columns[Rows];
+#pragma GCC unroll 4
+      for (int r = 0; r < Rows; ++r) columns[r] = V::at(a[r] + k).lanes;
+#pragma GCC unroll 6
+      for (int c = 0; c < Cols; ++c) {
+        const typename V::Vector other = V::at(b + c * b_stride + k).lanes;
+#pragma GCC unroll 4
+        for (int r = 0; r < Rows; ++r) sums[c][r] += columns[r] * other;
+      }
+    }
+    using Four = Simd<S, 4 * sizeof(S)>;
+    S totals[Cols][Rows];
+#pragma GCC unroll 6
+    for (int c = 0; c < Cols; ++c) V::sum_four(totals[c], sums[c]);
+    const Index rows = std::min<Index>(Rows, C.rows - strip.row);
+    const bool add = strip.first > 0 || this->into == Into::add;
+    for (int c = 0; c < Cols; ++c) {
+      S* const out = &C(strip.row, col + c);
+      if (rows == Rows) {
+        typename Four::Vector result = alpha * Four::at(totals[c]).lanes;
+        if (add) result += Four::at(out).lanes;
+        Four::at(out).lanes = result;
+      } else {
+        for (Index r = 0; r < rows; ++r) out[r] = alpha * totals[c][r] + (add ? out[r] : 0);
+      }
     }
   }
 
@@ -150,73 +231,21 @@ struct MultiplyTransposed : Product<S> {
       }
     }
   }
-
-  template <int Bytes, int Rows>
-  [[gnu::always_inline]] void strip(Index first, Index end, Index row) const {
-    for (Index col = 0, cols = 0; col < C.cols; col += cols) {
-      cols = this->next_width(col, 3);
-      if (cols == 3) block<Bytes, Rows, 3>(first, end, row, col);
-      if (cols == 2) block<Bytes, Rows, 2>(first, end, row, col);
-      if (cols == 1) block<Bytes, Rows, 1>(first, end, row, col);
-    }
-  }
-
-  template <int Bytes, int Rows, int Cols>
-  [[gnu::always_inline]] void block(Index first, Index end, Index row, Index col) const {
-    using V = Simd<S, Bytes>;
-    typename V::Vector sums[Cols][Rows];
-    const S* const a = &A(0, row);
-    const S* const b = &B(0, col);
-    const Index a_stride = A.stride;
-    const Index b_stride = B.stride;
-    // The last vector goes first. It steps back to stay inside, with its overlap zeroed.
-    const Index last = end - V::width;
-    const Index stop = first + (end - first - 1) / V::width * V::width;
-    const typename V::Vector fresh = V::skip_first(stop - last).lanes;
-#pragma GCC unroll 12
-    for (int i = 0; i < Cols * Rows; ++i) {
-      sums[i / Rows][i % Rows] = V::at(a + i % Rows * a_stride + last).lanes *
-                                 (fresh * V::at(b + i / Rows * b_stride + last).lanes);
-    }
-    // Successive blocks of a strip each fetch other columns of the next strip.
-    const S* const ahead = a + (Rows + (col & 2)) * a_stride;
-    for (Index k = first; k < stop; k += V::width) {
-      typename V::Vector columns[Cols];
-#pragma GCC unroll 3
-      for (int c = 0; c < Cols; ++c) columns[c] = V::at(b + c * b_stride + k).lanes;
-      __builtin_prefetch(ahead + k);
-      __builtin_prefetch(ahead + a_stride + k);
-#pragma GCC unroll 4
-      for (int r = 0; r < Rows; ++r) {
-        const typename V::Vector column = V::at(a + r * a_stride + k).lanes;
-#pragma GCC unroll 3
-        for (int c = 0; c < Cols; ++c) sums[c][r] += column * columns[c];
-      }
-    }
-    S* const corner = &C(row, col);
-    const Index c_stride = C.stride;
-    const S scale = alpha;
-    const bool add = first > 0 || this->into == Into::add;
-#pragma GCC unroll 12
-    for (int i = 0; i < Cols * Rows; ++i) {
-      S& c = corner[i / Rows * c_stride + i % Rows];
-      c = scale * V::sum(sums[i / Rows][i % Rows]) + (add ? c : 0);
-    }
-  }
 };
 
 /// C = alpha A B, or C += alpha A B. No size may be zero.
 template <Real S>
 void multiply(MatrixRef<S> C, MatrixIn<S> A, MatrixIn<S> B, std::type_identity_t<S> alpha = 1,
-              Into into = Into::overwrite) {
-  dispatch(Multiply<S>{{C, A, B, alpha, into}}, A.rows * Index{sizeof(S)});
+              Into into = Into::overwrite, MatrixIn<S> ahead = {}) {
+  dispatch(Multiply<S>{{C, A, B, alpha, into, ahead}}, A.rows * Index{sizeof(S)});
 }
 
 /// C = alpha A' B, or C += alpha A' B. No size may be zero.
 template <Real S>
 void multiply_transposed(MatrixRef<S> C, MatrixIn<S> A, MatrixIn<S> B,
-                         std::type_identity_t<S> alpha = 1, Into into = Into::overwrite) {
-  dispatch(MultiplyTransposed<S>{{C, A, B, alpha, into}}, A.rows * Index{sizeof(S)});
+                         std::type_identity_t<S> alpha = 1, Into into = Into::overwrite,
+                         MatrixIn<S> ahead = {}) {
+  dispatch(MultiplyTransposed<S>{{C, A, B, alpha, into, ahead}}, A.rows * Index{sizeof(S)});
 }
 
 }  // namespace btd::kernels

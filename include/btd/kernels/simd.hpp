@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "btd/core/shape.hpp"
 
@@ -89,6 +90,42 @@ struct Simd {
       typename Half::Vector halves[2];
       std::memcpy(&halves, &whole, Bytes);
       return Half::sum(halves[0] + halves[1]);
+    }
+  }
+
+  /// totals[k] = the sum of the lanes of vectors[k], for four vectors at once.
+  [[gnu::always_inline]] static void sum_four(S* totals, const Vector* vectors) {
+    if constexpr (width == 2) {
+#pragma GCC unroll 4
+      for (int k = 0; k < 4; ++k) totals[k] = sum(vectors[k]);
+    } else {
+      constexpr auto lanes = std::make_index_sequence<static_cast<std::size_t>(width)>();
+      Vector low;
+      Vector high;
+      add_neighbours<1>(low, vectors[0], vectors[1], lanes);
+      add_neighbours<1>(high, vectors[2], vectors[3], lanes);
+      add_neighbours<2>(low, low, high, lanes);
+      fold_to_four(totals, low);
+    }
+  }
+
+  /// Lane k holds a sum of two lanes `Gap` apart: of x if k / Gap is even, and else of y.
+  template <std::size_t Gap, std::size_t... K>
+  [[gnu::always_inline]] static void add_neighbours(Vector& out, const Vector& x, const Vector& y,
+                                                    std::index_sequence<K...> /*lanes*/) {
+    out = __builtin_shufflevector(x, y, ((K & Gap) == 0 ? K : K - Gap + sizeof...(K))...) +
+          __builtin_shufflevector(x, y, ((K & Gap) == 0 ? K + Gap : K + sizeof...(K))...);
+  }
+
+  [[gnu::always_inline]] static void fold_to_four(S* totals, const Vector& vector) {
+    if constexpr (width == 4) {
+      at(totals).lanes = vector;
+    } else {
+      using Half = Simd<S, Bytes / 2>;
+      const Vector whole = vector;
+      typename Half::Vector halves[2];
+      std::memcpy(&halves, &whole, Bytes);
+      Half::fold_to_four(totals, halves[0] + halves[1]);
     }
   }
 

@@ -75,6 +75,26 @@ struct ProjectSimplex {
     // Beside entries far from the simplex, `total` would be lost to rounding: shift them first.
     const Vector distance = top > 0 ? top : -top;
     const Vector shift = distance > top - tau ? top : zero;
+    Vector weight;
+    raise_threshold<Bytes>(y, w, size, shift, tau, weight);
+    // The rounding of tau counts once per nonzero entry of x. Where that adds up, solve again from
+    // y - tau w, whose own tau is next to zero.
+    const Vector magnitude = (tau > 0 ? tau : -tau) * weight;
+    const Vector again = magnitude > 64 * total ? tau : zero;
+    if (V::sum(again * again) > 0) raise_threshold<Bytes>(y, w, size, again, tau, weight);
+    for (Index k = 0; k < size; k += V::width) {
+      const Vector x = V::at(y + k).lanes - tau * V::at(w + k * w_step).lanes;
+      V::at(y + k).lanes = x > 0 ? x : zero;
+    }
+  }
+
+  /// y <- y - shift w; then raises tau to its fixed point, where the nonzero entries have `weight`.
+  template <int Bytes, class Vector>
+  [[gnu::always_inline]] void raise_threshold(S* y, const S* w, Index size, const Vector& shift,
+                                              Vector& tau, Vector& weight) const {
+    using V = Simd<S, Bytes>;
+    const Index w_step = weights != nullptr ? 1 : 0;
+    const Vector zero{};
     if (V::sum(shift * shift) > 0) {
       tau = zero - std::numeric_limits<S>::infinity();
       for (Index k = 0; k < size; k += V::width) {
@@ -83,7 +103,7 @@ struct ProjectSimplex {
     }
     for (bool rising = true; rising;) {
       Vector sum = zero;
-      Vector weight = zero;
+      weight = zero;
       for (Index k = 0; k < size; k += V::width) {
         const Vector yk = V::at(y + k).lanes;
         const Vector wk = V::at(w + k * w_step).lanes;
@@ -98,10 +118,6 @@ struct ProjectSimplex {
       const Vector next = (sum - total) / weight;
       rising = V::sum(next > tau ? zero + 1 : zero) > 0;
       tau = next > tau ? next : tau;
-    }
-    for (Index k = 0; k < size; k += V::width) {
-      const Vector x = V::at(y + k).lanes - tau * V::at(w + k * w_step).lanes;
-      V::at(y + k).lanes = x > 0 ? x : zero;
     }
   }
 };

@@ -18,7 +18,6 @@ struct RowProblems {
   MatrixRef<const S> G;
   int sweeps;   ///< At most.
   S tolerance;  ///< A row stops once a sweep gains less than this share of what the first gained.
-  S relaxation = 1;  ///< Steps are this many times 1 / G[r,r]; any value in (0, 2) descends.
 
   /// Vectors in flight: enough independent sums to hide the latency of a multiply-add.
   static constexpr int vectors = 6;
@@ -43,7 +42,8 @@ struct RowProblems {
         V::template pack<chunk>(x + size + r * chunk, &M(row, r), count);
       }
       method.template solve<Bytes>(x, x + size, x + 2 * size, count);
-      for (Index r = 0; r < X.cols; ++r) V::template unpack<chunk>(&X(row, r), x + r * chunk, count);
+      for (Index r = 0; r < X.cols; ++r)
+        V::template unpack<chunk>(&X(row, r), x + r * chunk, count);
     }
   }
 
@@ -66,14 +66,14 @@ struct RowProblems {
   struct Progress {
     using V = Simd<S, Bytes>;
     using Vector = typename V::Vector;
-    Vector active[vectors];  ///< The relaxation, or 0 for a row that has stopped.
+    Vector active[vectors];  ///< 1, or 0 for a row that has stopped.
     Vector gain[vectors];    ///< Of the sweep under way.
     Vector enough[vectors];
 
-    [[gnu::always_inline]] Progress(S relaxation, Index rows) {
+    [[gnu::always_inline]] explicit Progress(Index rows) {
       for (int v = 0; v < vectors; ++v) {
         const Index live = std::clamp<Index>(rows - v * V::width, 0, V::width);
-        active[v] = relaxation * (1 - V::skip_first(live).lanes);
+        active[v] = 1 - V::skip_first(live).lanes;
         gain[v] = enough[v] = Vector{};
       }
     }
@@ -111,7 +111,7 @@ struct BoxSweeps : RowProblems<S> {
     using Vector = typename V::Vector;
     const Vector low = lower - Vector{};
     const Vector high = upper - Vector{};
-    typename Base::template Progress<Bytes> progress(this->relaxation, rows);
+    typename Base::template Progress<Bytes> progress(rows);
     for (int sweep = 0; sweep < this->sweeps; ++sweep) {
       for (Index r = 0; r < this->G.cols; ++r) {
         const S curvature = this->G(r, r);
@@ -151,10 +151,14 @@ struct SimplexSweeps : RowProblems<S> {
     using Vector = typename V::Vector;
     constexpr Index chunk = Base::vectors * V::width;
     const Index rank = this->G.cols;
-    const Pivots pivots{spare, spare + chunk, spare + 2 * chunk, spare + 3 * chunk,
-                        spare + 4 * chunk, spare + (4 + rank) * chunk};
+    const Pivots pivots{spare,
+                        spare + chunk,
+                        spare + 2 * chunk,
+                        spare + 3 * chunk,
+                        spare + 4 * chunk,
+                        spare + (4 + rank) * chunk};
     for (Index k = 0; k < chunk; k += V::width) take_out_pivots<Bytes>(x, m, pivots, k);
-    typename Base::template Progress<Bytes> progress(this->relaxation, rows);
+    typename Base::template Progress<Bytes> progress(rows);
     for (int sweep = 0; sweep < this->sweeps; ++sweep) {
       for (Index r = 0; r < rank; ++r) {
         Vector descent[Base::vectors];

@@ -5,23 +5,13 @@
 #include "btd/core/matrix_ref.hpp"
 #include "btd/core/parallel.hpp"
 #include "btd/kernels/multiply.hpp"
+#include "btd/kernels/sums.hpp"
 
 namespace btd::kernels {
 
-/// The sum of x[k] y[k] over both matrices, added in double between short runs.
-template <Real S>
-double inner_product(MatrixIn<S> x, MatrixIn<S> y) {
-  constexpr Index run = 512;
-  double sum = 0;
-  for (Index col = 0; col < x.cols; ++col) {
-    for (Index first = 0; first < x.rows; first += run) {
-      const Index count = std::min(run, x.rows - first);
-      sum += static_cast<double>(
-          (x.middle_rows(first, count).col(col) * y.middle_rows(first, count).col(col)).sum());
-    }
-  }
-  return sum;
-}
+/// How much of the next tile a product fetches. Two products on one tile share the work, and
+/// the second also reuses what the first has gathered.
+enum class Fetch : std::uint8_t { none, all, first_half, second_half };
 
 /// A dense tensor seen in place as a matrix Y with one row per fibre. In memory it is a
 /// column-major `before` x `length` x `after` array; fibre (b, a) is row b + before * a. Every pass
@@ -43,36 +33,47 @@ struct Unfolding {
 
   [[nodiscard]] Index fibres() const { return before * after; }
 
+  S operator()(Index fibre, Index k) const {
+    return scale * data[fibre % before + before * (k + length * (fibre / before))];
+  }
+
   /// Tiles that stay in cache between two products with `rank` columns.
   [[nodiscard]] detail::Tiling tiling(Index rank, detail::Threads threads) const {
     constexpr Index cache_entries = 256 * 1024 / sizeof(S);
     // Strided tiles need long runs for the prefetcher, even if they then spill to the outer cache.
-    const Index least = fibres_are_columns() ? row_block : 4096 / Index{sizeof(S)};
+    const Index least = fibres_are_columns() ? row_block : 1536 / Index{sizeof(S)};
     const Index tile = std::max(cache_entries / (length + 3 * rank), least);
     const int parts = threads.for_work(fibres() * length * (rank + 4));
-    return {fibres(), detail::round_up(tile, row_block), fibres() >= 4 * row_block ? row_block : 1,
+    return {fibres(), tile / row_block * row_block, fibres() >= 4 * row_block ? row_block : 1,
             parts};
   }
 
   /// out = Y[first : first + out.rows, :] F
-  void times(Index first, MatrixIn<S> F, MatrixRef<S> out) const {
-    for_each_panel(first, out.rows, [&](MatrixRef<const S> panel, Index row, Index rows) {
-      (fibres_are_columns() ? multiply_transposed<S> : multiply<S>)(out.middle_rows(row, rows),
-                                                                    panel, F, scale,
-                                                                    Into::overwrite);
+  void times(Index first, MatrixIn<S> F, MatrixRef<S> out, Fetch fetch = Fetch::all) const {
+    const auto product = fibres_are_columns() ? multiply_transposed<S> : multiply<S>;
+    for_each_panel(first, out.rows, fetch, [&](MatrixRef<const S> panel, Index row, Index rows) {
+      product(out.middle_rows(row, rows), panel, F, scale, Into::overwrite,
+              next_panel(panel, fetch));
     });
   }
 
   /// sum += Y[first : first + X.rows, :]' X
-  void add_transposed_times(Index first, MatrixIn<S> X, detail::Sum& sum, int part) const {
-    const MatrixRef<S> term = detail::scratch_matrix<S, detail::Sum>(length, X.cols);
-    for_each_panel(first, X.rows, [&](MatrixRef<const S> panel, Index row, Index rows) {
-      (fibres_are_columns() ? multiply<S> : multiply_transposed<S>)(term, panel,
-                                                                    X.middle_rows(row, rows), scale,
-                                                                    row > 0 ? Into::add
-                                                                            : Into::overwrite);
+  void add_transposed_times(Index first, MatrixIn<S> X, detail::Sum& sum, int part,
+                            Fetch fetch = Fetch::all) const {
+    const auto product = fibres_are_columns() ? multiply<S> : multiply_transposed<S>;
+    // Only float needs its tile's sum kept apart, to be added in double.
+    constexpr bool in_place = std::is_same_v<S, double>;
+    MatrixRef<S> term;
+    if constexpr (in_place) {
+      term = sum.partial(part);
+    } else {
+      term = detail::scratch_matrix<S, detail::Sum>(length, X.cols);
+    }
+    for_each_panel(first, X.rows, fetch, [&](MatrixRef<const S> panel, Index row, Index rows) {
+      product(term, panel, X.middle_rows(row, rows), scale,
+              in_place || row > 0 ? Into::add : Into::overwrite, next_panel(panel, fetch));
     });
-    sum.add(part, term);
+    if constexpr (!in_place) sum.add(part, term);
   }
 
   /// out = Y F
@@ -93,6 +94,24 @@ struct Unfolding {
     return sum.total();
   }
 
+  /// The squared norm of each fibre, as a column.
+  void squared_norms(MatrixRef<S> out, detail::Threads threads) const {
+    detail::fill(out, 0);
+    detail::for_each_tile(tiling(1, threads), [&](int /*part*/, Index first, Index count) {
+      for_each_panel(first, count, Fetch::all,
+                     [&](MatrixRef<const S> panel, Index row, Index rows) {
+                       for (Index c = 0; c < panel.cols; ++c) {
+                         const auto squares = (scale * panel.col(c)).square();
+                         if (fibres_are_columns()) {
+                           out(first + row + c, 0) = squares.sum();
+                         } else {
+                           out.middle_rows(first + row, rows).col(0) += squares;
+                         }
+                       }
+                     });
+    });
+  }
+
   /// |Y - X F'|^2 entry by entry, which stays accurate where the expanded form cancels.
   double squared_residual(MatrixIn<S> X, MatrixIn<S> F, detail::MatrixBuffer<S>& transposed,
                           detail::Sum& sum, detail::Threads threads) const {
@@ -100,13 +119,14 @@ struct Unfolding {
     const detail::Tiling tiles = tiling(X.cols, threads);
     sum.reset(tiles.parts);
     detail::for_each_tile(tiles, [&](int part, Index first, Index count) {
-      for_each_panel(first, count, [&](MatrixRef<const S> panel, Index row, Index rows) {
-        const MatrixRef<const S> x = X.middle_rows(first + row, rows);
-        thread_local detail::MatrixBuffer<S> xt;
-        sum.add(part, fibres_are_columns()
-                          ? panel_residual(panel, F, detail::transpose_into(xt, x))
-                          : panel_residual(panel, x, Ft));
-      });
+      for_each_panel(first, count, Fetch::all,
+                     [&](MatrixRef<const S> panel, Index row, Index rows) {
+                       const MatrixRef<const S> x = X.middle_rows(first + row, rows);
+                       thread_local detail::MatrixBuffer<S> xt;
+                       sum.add(part, fibres_are_columns()
+                                         ? panel_residual(panel, F, detail::transpose_into(xt, x))
+                                         : panel_residual(panel, x, Ft));
+                     });
     });
     return sum.total()(0, 0);
   }
@@ -117,25 +137,52 @@ struct Unfolding {
 
   [[nodiscard]] bool fibres_are_columns() const { return before == 1 && length >= shortest_run; }
 
+  [[nodiscard]] bool is_gathered() const {
+    return !fibres_are_columns() && before < shortest_run && after > 1;
+  }
+
+  /// The part to fetch of the panel that follows this one.
+  [[nodiscard]] MatrixRef<const S> next_panel(MatrixRef<const S> panel, Fetch fetch) const {
+    constexpr Index cached_entries = 1024 * 1024 / sizeof(S);
+    const Index size = fibres() * length;
+    if (fetch == Fetch::none || size < cached_entries || is_gathered()) return {};
+    // Two panels this large would evict each other, so fetch just ahead within this one.
+    if (panel.rows * panel.cols > 2 * cached_entries) {
+      return panel.middle_cols(std::min<Index>(32, panel.cols - 1), panel.cols);
+    }
+    const bool dense = panel.rows == panel.stride;
+    const Index step = dense ? panel.rows * panel.cols : panel.rows;
+    const Index extent = panel.stride * (panel.cols - 1) + panel.rows;
+    if (panel.data - data + step + extent > size) return {};
+    panel.data += step;
+    const Index half = panel.cols / 2;
+    if (fetch == Fetch::first_half) return panel.middle_cols(0, half);
+    return fetch == Fetch::all ? panel : panel.middle_cols(half, panel.cols - half);
+  }
+
   /// Calls `visit(panel, row, rows)` for matrices that cover `count` fibres from `first`. A panel
   /// holds `rows` fibres, as its columns if fibres_are_columns() and else as its rows.
   template <class Visit>
-  void for_each_panel(Index first, Index count, Visit visit) const {
-    const bool gathered = before < shortest_run && after > 1;
+  void for_each_panel(Index first, Index count, Fetch fetch, Visit visit) const {
+    const bool gathered = is_gathered();
     for (Index row = 0, rows = count; row < count; row += rows) {
       const Index b = (first + row) % before;
       const S* const start = data + b + (first + row - b) * length;
       MatrixRef<const S> panel{start, length, count};
       if (!fibres_are_columns()) {
         rows = gathered ? count : std::min(count - row, before - b);
-        panel = gathered ? gather(first, count) : MatrixRef<const S>{start, rows, length, before};
+        panel = gathered ? gather(first, count, fetch)
+                         : MatrixRef<const S>{start, rows, length, before};
       }
       visit(panel, row, rows);
     }
   }
 
-  [[nodiscard]] MatrixRef<const S> gather(Index first, Index count) const {
-    const MatrixRef<S> panel = detail::scratch_matrix<S, Unfolding>(count, length);
+  [[nodiscard]] MatrixRef<const S> gather(Index first, Index count, Fetch fetch) const {
+    const bool shared = fetch == Fetch::first_half || fetch == Fetch::second_half;
+    const MatrixRef<S> panel = shared ? detail::scratch_matrix<S, Fetch>(count, length)
+                                      : detail::scratch_matrix<S, Unfolding>(count, length);
+    if (fetch == Fetch::second_half) return panel;
     const Index step = before;
     const Index slab = before * length;
     for (Index lead = 0; lead < std::min(before, count); ++lead) {
@@ -155,15 +202,15 @@ struct Unfolding {
   [[nodiscard]] double panel_residual(MatrixRef<const S> panel, MatrixRef<const S> left,
                                       MatrixRef<const S> right) const {
     struct Model;
-    constexpr Index strip = 4;
+    const Index strip = std::max<Index>(2048 / panel.rows / 6, 1) * 6;
+    const MatrixRef<const S> next = next_panel(panel, Fetch::all);
     double sum = 0;
     for (Index col = 0; col < panel.cols; col += strip) {
       const Index cols = std::min(strip, panel.cols - col);
       const MatrixRef<S> model = detail::scratch_matrix<S, Model>(panel.rows, cols);
-      multiply(model, left, right.middle_cols(col, cols));
-      for (Index c = 0; c < cols; ++c) {
-        sum += static_cast<double>((scale * panel.col(col + c) - model.col(c)).square().sum());
-      }
+      multiply(model, left, right.middle_cols(col, cols), 1, Into::overwrite,
+               next.data != nullptr ? next.middle_cols(col, cols) : next);
+      sum += squared_distance<S>(panel.middle_cols(col, cols), model, scale);
     }
     return sum;
   }

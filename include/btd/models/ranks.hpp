@@ -26,6 +26,13 @@ class Ranks {
 
   [[nodiscard]] const Shape& values() const { return values_; }
 
+  /// These ranks, allowed to exceed the data's sizes: a fitted core may meet a single new sample.
+  [[nodiscard]] Ranks for_any_shape() const {
+    Ranks ranks = *this;
+    ranks.may_exceed_shape_ = true;
+    return ranks;
+  }
+
   /// The rank of a model that takes just one.
   [[nodiscard]] Index single(const char* model) const {
     if (values_.order() != 1) {
@@ -34,8 +41,24 @@ class Ranks {
     return values_[0];
   }
 
+  /// A rank for each mode of a Tucker model of this shape.
+  [[nodiscard]] Shape per_mode(const Shape& shape) const {
+    const Shape ranks = values_.order() == 1 ? Shape::filled(shape.order(), values_[0]) : values_;
+    if (ranks.order() != shape.order()) {
+      detail::refuse("Tucker takes one rank, or one for each of the data's ", shape.order(),
+                     " modes, but was given ", ranks.order());
+    }
+    for (int d = 0; d < shape.order(); ++d) {
+      if (ranks[d] <= shape[d] || may_exceed_shape_) continue;
+      detail::refuse("the rank of mode ", d, " is ", ranks[d],
+                     ", but must be at most that mode's size, ", shape[d]);
+    }
+    return ranks;
+  }
+
  private:
   Shape values_;
+  bool may_exceed_shape_ = false;
 };
 
 namespace detail {
@@ -48,6 +71,14 @@ inline void require_data_shape(const Shape& shape) {
   for (const Index size : shape) {
     if (size < 1) refuse("the data is empty: its shape is ", shape);
   }
+}
+
+inline void require_position(const Shape& position, const Shape& shape) {
+  bool inside = position.order() == shape.order();
+  for (int d = 0; inside && d < shape.order(); ++d) {
+    inside = 0 <= position[d] && position[d] < shape[d];
+  }
+  if (!inside) refuse("index ", as_index(position), " lies outside the size ", shape);
 }
 
 }  // namespace detail

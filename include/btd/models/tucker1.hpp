@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "btd/core/view.hpp"
+#include "btd/models/products.hpp"
 #include "btd/models/ranks.hpp"
 #include "btd/models/tucker1_subproblems.hpp"
 
@@ -29,6 +29,7 @@ class Tucker1 {
   [[nodiscard]] const Tensor<S, Order>& core() const { return core_; }
 
   [[nodiscard]] Index rank() const { return matrix_.cols(); }
+  [[nodiscard]] Ranks ranks() const { return rank(); }
   [[nodiscard]] Shape shape() const { return view(core_).shape().with(0, matrix_.rows()); }
 
   static std::vector<FactorId> factor_ids() { return {btd::core, mode(0)}; }
@@ -37,13 +38,22 @@ class Tucker1 {
     return is_core(id) ? view(core_) : view(matrix_);
   }
 
-  /// B x_0 A
-  [[nodiscard]] Tensor<S, Order> full() const {
-    Tensor<S, Order> Y = zero_tensor<S, Order>(shape());
-    const Index columns = view(core_).size() / rank();
-    kernels::multiply<S>({Y.data(), matrix_.rows(), columns}, {matrix_.data(), matrix_.rows(), rank()},
-                         {core_.data(), rank(), columns});
-    return Y;
+  [[nodiscard]] S entry(const Shape& position) const {
+    detail::require_position(position, shape());
+    S sum = 0;
+    for (Index r = 0; r < rank(); ++r)
+      sum += matrix_(position[0], r) * view(core_)(position.with(0, r));
+    return sum;
+  }
+
+  [[nodiscard]] Tensor<S, Order> full() const { return mode_product(core_, 0, matrix_); }
+
+  /// Each source's part in `full()`: the outer product of A[:, r] and B[r, ...].
+  [[nodiscard]] Index terms() const { return rank(); }
+  [[nodiscard]] Tensor<S, Order> term(Index r) const {
+    detail::require_position({r}, {terms()});
+    return detail::times_along_modes<Order>(view(core_).slice(0, r), 0,
+                                            {view(matrix_).slice(1, r)});
   }
 
   static std::unique_ptr<Subproblems<S>> subproblems(const TensorRef<const S>& data,
@@ -53,7 +63,8 @@ class Tucker1 {
 
  private:
   static bool is_core(FactorId id) {
-    if (id.mode() > 0) detail::refuse("Tucker1 has no factor ", id, ": its factors are core, mode0");
+    if (id.mode() > 0)
+      detail::refuse("Tucker1 has no factor ", id, ": its factors are core, mode0");
     return id.is_core();
   }
 

@@ -52,7 +52,9 @@ class Tucker1Subproblems final : public Subproblems<S> {
   }
 
   [[nodiscard]] int streamed() const { return this->structure().streamed.value_or(0); }
-  [[nodiscard]] kernels::Unfolding<S> unfolding() const { return this->data().along(1 - streamed()); }
+  [[nodiscard]] kernels::Unfolding<S> unfolding() const {
+    return this->data().along(1 - streamed());
+  }
 
   Sum sum_;
   MatrixBuffer<S> transposed_;

@@ -39,6 +39,7 @@ class FactorSet {
 
   /// Rises whenever a factor changes, and is never the same for two factors or two values.
   [[nodiscard]] std::uint64_t version(int f) const { return factor(f).version; }
+  [[nodiscard]] std::uint64_t latest_version() const { return clock_; }
   void touch(int f) { factor(f).version = ++clock_; }
   void swap_value(int f, detail::MatrixBuffer<S>& other) { std::swap(factor(f).value, other); }
 

@@ -30,7 +30,8 @@ class Gram {
     has_inverse_ = false;
   }
 
-  /// Sets a Kronecker factor. They run from the block's fastest mode to its columns, which are last.
+  /// Sets a Kronecker factor. They run from the block's fastest mode to its columns, which are
+  /// last.
   void set(int index, MatrixRef<const double> G) {
     Factor& factor = detail::at(factors_, index);
     detail::assign(factor.exact.resize(G.rows, G.cols), G);
@@ -43,8 +44,14 @@ class Gram {
     return detail::at(factors_, index).exact.ref();
   }
 
+  [[nodiscard]] MatrixRef<const S> rounded(int index) const {
+    return detail::at(factors_, index).rounded.ref();
+  }
+
   /// G among the free components.
-  [[nodiscard]] MatrixRef<const S> matrix() const { return free_block(factors_.back().rounded.ref()); }
+  [[nodiscard]] MatrixRef<const S> matrix() const {
+    return free_block(factors_.back().rounded.ref());
+  }
 
   /// M -= X_frozen G[frozen, free], which leaves a problem in the free components alone.
   void subtract_frozen(MatrixRef<S> M, MatrixIn<S> X) const {
@@ -73,10 +80,32 @@ class Gram {
       detail::assign(inverse, G);
       const double epsilon = std::numeric_limits<S>::epsilon();
       // Rounding errors grow by every factor's inverse, so they share the allowance.
-      kernels::invert_gram(inverse, std::pow(std::is_same_v<S, float> ? 64 * epsilon : 1e4 * epsilon,
-                                             1.0 / kronecker_factors()));
+      kernels::invert_gram(inverse,
+                           std::pow(std::is_same_v<S, float> ? 64 * epsilon : 1e4 * epsilon,
+                                    1.0 / kronecker_factors()));
       detail::assign(factor.inverse.resize(G.rows, G.cols), inverse);
     }
+  }
+
+  /// An estimate of the condition number of G once its diagonal is scaled to ones: its largest row
+  /// sum times the largest diagonal entry of its inverse.
+  double conditioning() {
+    prepare_inverse();
+    const MatrixRef<const S> G = matrix();
+    const MatrixRef<double> norms = work_.resize(G.rows, 1);
+    for (Index r = 0; r < G.cols; ++r) norms(r, 0) = std::sqrt(static_cast<double>(G(r, r)));
+    double largest = 0;
+    double inflation = 0;
+    for (Index r = 0; r < G.cols; ++r) {
+      double sum = 0;
+      for (Index s = 0; s < G.rows; ++s) {
+        if (G(s, r) != 0)
+          sum += static_cast<double>(std::abs(G(s, r))) / (norms(r, 0) * norms(s, 0));
+      }
+      largest = std::max(largest, sum);
+      inflation = std::max<double>(inflation, G(r, r) * factors_.back().inverse.ref()(r, r));
+    }
+    return largest * inflation;
   }
 
   /// L[r] for each free component, as a column.

@@ -160,7 +160,7 @@ class LeastSquares {
     for (int f = factors_.size() - 1; f >= 0; --f) {
       if (has_product(f)) return f;
     }
-    return model_->structure().streamed == 0 ? 1 : 0;
+    return model_->structure().first_factor();
   }
 
   Subproblems<S>* model_;

@@ -24,7 +24,7 @@ struct ScaledData {
 template <Real S>
 class Subproblems {
  public:
-  /// What a model is made of. Factors are numbered in the order of the default update.
+  /// What a model is made of. The default update cycles through the factors as numbered.
   struct Structure {
     std::vector<FactorLayout> layouts = {};
     std::vector<Link> links = {};
@@ -34,6 +34,9 @@ class Subproblems {
     /// only a tile of the data at a time.
     std::optional<int> streamed = {};
     int kronecker_factor = -1;  ///< The factor whose G mixes its rows, if any.
+
+    /// Where the default update starts, so that a streamed factor comes last.
+    [[nodiscard]] int first_factor() const { return streamed == 0 ? 1 : 0; }
   };
 
   virtual ~Subproblems() = default;

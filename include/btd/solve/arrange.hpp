@@ -44,7 +44,8 @@ void arrange_components(Workspace<S>& workspace, const Link& link) {
     const int f = member.factor;
     const FactorLayout& layout = workspace.layout(f);
     MatrixBuffer<S>& spare = workspace.state(f).before;
-    const TensorRef<S> arranged = layout.tensor_of(spare.resize(layout.rows(), layout.components()));
+    const TensorRef<S> arranged =
+        layout.tensor_of(spare.resize(layout.rows(), layout.components()));
     for (Index r = 0; r < count; ++r) {
       const bool balanced = workspace.scale_is_free(member) && at(sizes, r) > 0;
       const double scale = balanced ? std::pow(at(free_sizes, r), 1 / free_members) /

@@ -102,7 +102,8 @@ class Constraints {
 template <class T, class S>
 concept ConstraintSpec = requires(Constraints<S>& all, const T& spec) { all.add(spec); };
 
-/// Several constraints: btd::constraints(btd::nonnegative, btd::on_mode(0, btd::simplex(btd::rows))).
+/// Several constraints: btd::constraints(btd::nonnegative, btd::on_mode(0,
+/// btd::simplex(btd::rows))).
 template <class... Entries>
   requires((ConstraintSpec<Entries, double> || ConstraintSpec<Entries, float>) && ...)
 ConstraintList<Entries...> constraints(Entries... entries) {

@@ -9,10 +9,12 @@
 #include "btd/solve/revive.hpp"
 #include "btd/stats/measurements.hpp"
 #include "btd/update/any_update.hpp"
+#include "btd/update/rescale.hpp"
 
 namespace btd::detail {
 
-/// The one iteration loop. A fit is one or more stages of it, which share the statistics and limits.
+/// The one iteration loop. A fit is one or more stages of it, which share the statistics and
+/// limits.
 template <Real S>
 class Descent {
  public:
@@ -35,9 +37,8 @@ class Descent {
     progress_.stage = static_cast<int>(summary_.stages.size());
     summary_.stages.push_back(std::move(stage));
     workspace_->forget_histories();
-    lowest_ = current_ = workspace_->value();
+    first_ = lowest_ = current_ = workspace_->value();
     at_best_ = true;
-    exact_.reset();
     StallDetector stall(goal.tolerance);
     std::optional<StopReason> reason = progress_.stage == 0 ? record() : std::nullopt;
     for (int revivals = 0; !(reason = stop_reason(reason, goal, stall)); reason = record()) {
@@ -53,10 +54,17 @@ class Descent {
 
   [[nodiscard]] int iterations() const { return progress_.iteration; }
 
+  /// Whether the true data confirms the target that the last stage reached by its own measure.
+  bool has_reached(std::optional<double> target) {
+    return target && workspace_->relative_error(lowest_.value) <= *target &&
+           workspace_->relative_error(exact_objective()) <= *target;
+  }
+
   /// The objective of the present factors on the true data, entry by entry.
   double exact_objective() {
-    if (!exact_) exact_ = workspace_->exact_value().value;
-    return *exact_;
+    const std::uint64_t version = workspace_->factors().latest_version();
+    if (std::exchange(exact_version_, version) != version) exact_ = workspace_->exact_value().value;
+    return exact_;
   }
 
   Summary& summary() { return summary_; }
@@ -76,7 +84,10 @@ class Descent {
     }
     if (recorded) return recorded;
     const double noise = workspace_->relative_error(lowest_.value + lowest_.noise) - error;
-    if (stall.stalled(error, noise)) return StopReason::converged;
+    if (stall.stalled(error, noise)) {
+      // The lowest error also stands still while the iterates run away from it.
+      return !at_best_ && rose(first_, current_) ? StopReason::diverged : StopReason::converged;
+    }
     if (progress_.iteration >= goal.last_iteration) return StopReason::iteration_limit;
     return std::nullopt;
   }
@@ -85,6 +96,7 @@ class Descent {
     workspace_->begin_iteration(cautious);
     update.run(*workspace_);
     workspace_->end_iteration();
+    rescale_all(*workspace_);
     return workspace_->value();
   }
 
@@ -94,7 +106,6 @@ class Descent {
 
   /// One iteration; false if it left no finite objective.
   bool iterate(AnyUpdate<S>& update) {
-    exact_.reset();
     ObjectiveValue next = attempt(update, false);
     if (rose(current_, next) && workspace_->speculative()) {
       workspace_->take_back_iteration();
@@ -143,9 +154,11 @@ class Descent {
   Monitor monitor_;
   Measurements<S> progress_;
   Summary summary_;
+  ObjectiveValue first_;
   ObjectiveValue current_;
   ObjectiveValue lowest_;
-  std::optional<double> exact_;
+  double exact_ = 0;
+  std::uint64_t exact_version_ = 0;
   std::vector<MatrixBuffer<S>> best_;
   bool at_best_ = true;
 };

@@ -14,10 +14,7 @@ const FactorMode* scale_taker(const Workspace<S>& workspace, const Link& link) {
   const FactorMode* taker = nullptr;
   for (const FactorMode& member : link) {
     if (workspace.scale_is_free(member)) return &member;
-    const bool separable = workspace.all_constraints(
-        member.factor,
-        [&](const ConstraintTraits& traits) { return !traits.coupled.contains(member.mode); });
-    if (!separable && workspace.frozen(member.factor) == 0) taker = &member;
+    if (!workspace.is_separable(member) && workspace.frozen(member.factor) == 0) taker = &member;
   }
   return taker;
 }
@@ -73,9 +70,8 @@ void make_feasible(Workspace<S>& workspace) {
   for (const Link& link : workspace.model().structure().links) {
     const FactorMode* const taker = scale_taker(workspace, link);
     for (const FactorMode& member : link) {
-      const bool cone = workspace.all_constraints(
-          member.factor, [](const ConstraintTraits& traits) { return traits.cone; });
-      if (taker != nullptr && &member != taker && !cone && !feasible(member.factor)) {
+      if (taker != nullptr && &member != taker && !workspace.is_cone(member.factor) &&
+          !feasible(member.factor)) {
         match_scale(workspace, member, *taker);
       }
     }

@@ -62,10 +62,12 @@ class Monitor {
   /// Adds a row, and returns a reason to stop if there is one.
   std::optional<StopReason> record(const Progress& progress) {
     const std::span<double> row = table_.append_row();
-    for (Index col = 0; col < table_.cols(); ++col) at(row, col) = at(columns_, col).measure(progress);
+    for (Index col = 0; col < table_.cols(); ++col)
+      at(row, col) = at(columns_, col).measure(progress);
     if (options_->callback && !options_->callback(progress)) return StopReason::cancelled;
     for (std::size_t rule = 0; rule < rule_columns_.size(); ++rule) {
-      if (options_->stop[rule].is_met_by(at(row, rule_columns_[rule]))) return StopReason::stop_rule;
+      if (options_->stop[rule].is_met_by(at(row, rule_columns_[rule])))
+        return StopReason::stop_rule;
     }
     if (progress.seconds >= options_->max_seconds) return StopReason::time_limit;
     return std::nullopt;

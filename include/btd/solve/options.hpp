@@ -17,7 +17,28 @@ enum class StepRule : std::uint8_t {
   automatic,  ///< Minimize: the fastest.
   columns,    ///< ColumnDescent: one sweep of steps 1 / G[r,r].
   lipschitz,  ///< GradientDescent with 1/L, then Projection.
+  diagonal,   ///< The same with DiagonalStep.
+  spectral,   ///< The same with SpectralStep.
+  constant,   ///< The same with ConstantStep(Options::step_size).
 };
+
+/// The order of the default pipeline's steps. The random ones are drawn anew each iteration.
+enum class UpdateOrder : std::uint8_t {
+  cyclic,
+  random,     ///< All steps shuffled together.
+  grouped,    ///< The factors shuffled, and each one's steps in order.
+  recursive,  ///< The factors shuffled, and each one's steps too.
+};
+
+enum class Start : std::uint8_t {
+  automatic,              ///< Successive projection for a matrix problem, and else random.
+  random,                 ///< Uniform entries, scaled to the data.
+  svd,                    ///< Each mode's leading singular vectors.
+  successive_projection,  ///< The most extreme fibres of the data.
+};
+
+/// Whether a fit begins on a compressed copy of the data. It always ends on the true data.
+enum class Compression : std::uint8_t { automatic, never, always };
 
 struct Options {
   /// The fit has converged once the relative error falls by less than this share of itself per
@@ -34,9 +55,16 @@ struct Options {
 
   /// These shape the default pipeline, and have no effect on one built by hand.
   StepRule step = StepRule::automatic;
+  std::optional<double> step_size = {};  ///< For StepRule::constant.
   bool momentum = true;
   double momentum_delta = 0.9999;
+  UpdateOrder order = UpdateOrder::cyclic;
+  /// The rescaling trick: first fit with the simplices relaxed to nonnegativity and a Rescale, and
+  /// then finish on the simplices.
+  bool rescale = false;
 
+  Compression compression = Compression::automatic;
+  Start start = Start::automatic;
   /// Factors to start from, and frozen ones.
   std::vector<Given> given = {};
   std::uint64_t seed = 0;
@@ -56,6 +84,12 @@ struct Options {
     return max_iterations.value_or(has_goal() ? 100'000 : 5'000);
   }
 
+  /// A study of a step, a statistic or a few iterations wants the true data throughout.
+  [[nodiscard]] bool suits_compression() const {
+    return compression != Compression::never && step == StepRule::automatic && stop.empty() &&
+           stats.empty() && max_iterations_in_use() > 20;
+  }
+
   static constexpr double default_tolerance = 1e-5;
 
   /// Throws InvalidArgument for a value out of range.
@@ -68,6 +102,9 @@ struct Options {
     require_nonnegative("max_iterations", max_iterations_in_use());
     require_nonnegative("max_seconds", max_seconds);
     require_nonnegative("threads", threads);
+    if (step_size.has_value() != (step == StepRule::constant)) {
+      detail::refuse("step_size and the constant step go together: give both or neither");
+    }
   }
 };
 

@@ -6,26 +6,35 @@
 
 namespace btd::detail {
 
-/// Fills some components of a factor at random: uniform on [0, 1) if the factor is nonnegative, and
-/// else on [-1, 1). The order of the draws does not depend on the storage order.
+/// Fills columns that have a factor's rows: uniform on [-1, 1), or else on [0, 1). The order of the
+/// draws does not depend on the storage order.
 template <Real S>
-void randomize(Workspace<S>& workspace, int f, Index first, Index count) {
-  const bool is_signed = workspace.all_constraints(
-      f, [](const ConstraintTraits& traits) { return traits.bounds.lower < 0; });
-  const FactorLayout& layout = workspace.layout(f);
+void fill_at_random(const FactorLayout& layout, MatrixRef<S> X, Random random, bool is_signed) {
   Loops outer = loops_over(layout.shape, layout.strides,
                            ModeSet::all() - ModeSet{layout.component_mode}, false);
   const std::pair<Index, Index> inner = outer.take_innermost();
-  Random random = Random(workspace.random().bits());
-  for (Index r = first; r < first + count; ++r) {
+  for (Index r = 0; r < X.cols; ++r) {
     outer.for_each_offset([&](Index offset) {
-      S* const line = &workspace.matrix(f)(offset, r);
+      S* const line = &X(offset, r);
       for (Index k = 0; k < inner.first; ++k) {
         const double draw = random.uniform();
         line[k * inner.second] = static_cast<S>(is_signed ? 2 * draw - 1 : draw);
       }
     });
   }
+}
+
+template <Real S>
+bool takes_negatives(const Workspace<S>& workspace, int f) {
+  return workspace.all_constraints(
+      f, [](const ConstraintTraits& traits) { return traits.bounds.lower < 0; });
+}
+
+/// Redraws some components of a factor.
+template <Real S>
+void randomize(Workspace<S>& workspace, int f, Index first, Index count) {
+  fill_at_random(workspace.layout(f), workspace.matrix(f).middle_cols(first, count),
+                 Random(workspace.random().bits()), takes_negatives(workspace, f));
   workspace.changed(f);
 }
 
@@ -50,15 +59,13 @@ bool revive_components(Workspace<S>& workspace) {
       if (zero == nullptr) continue;
       for (const FactorMode& member : link) {
         const int f = member.factor;
-        const bool separable = workspace.all_constraints(
-            f, [&](const ConstraintTraits& traits) { return !traits.coupled.contains(member.mode); });
-        if (&member == zero || !separable || r < workspace.frozen(f) ||
+        if (&member == zero || !workspace.is_separable(member) || r < workspace.frozen(f) ||
             member.mode != workspace.layout(f).component_mode) {
           continue;
         }
         const MatrixRef<S> X = workspace.matrix(f);
-        const double typical = std::sqrt(kernels::inner_product<S>(X, X) /
-                                         static_cast<double>(X.rows * X.cols));
+        const double typical =
+            std::sqrt(kernels::squared_norm<S>(X) / static_cast<double>(X.rows * X.cols));
         randomize(workspace, f, r, 1);
         if (typical > 0) X.col(r) *= static_cast<S>(typical);
         workspace.project(f, X.middle_cols(r, 1));

@@ -3,92 +3,21 @@
 #include <cmath>
 #include <vector>
 
+#include "btd/solve/data_starts.hpp"
 #include "btd/solve/feasible.hpp"
+#include "btd/solve/given_factors.hpp"
 #include "btd/solve/options.hpp"
-#include "btd/solve/revive.hpp"
-#include "btd/solve/units.hpp"
+#include "btd/update/block.hpp"
+#include "btd/update/column_descent.hpp"
 
 namespace btd::detail {
-
-/// The values that the user gave for each factor, checked against the model.
-template <Real S>
-class GivenFactors {
- public:
-  /// Also freezes what is to stay as given.
-  GivenFactors(Workspace<S>& workspace, const std::vector<Given>& given)
-      : by_factor_(static_cast<std::size_t>(workspace.size())) {
-    for (const Given& entry : given) {
-      const int f = workspace.index_of(entry.factor);
-      const FactorLayout& layout = workspace.layout(f);
-      const Shape& shape = entry.values.shape();
-      const Index count = shape[layout.component_mode];
-      const bool whole_only = f == workspace.model().structure().kronecker_factor;
-      if (shape != layout.shape.with(layout.component_mode, count) || count < 1 ||
-          count > layout.components() || (whole_only && count < layout.components())) {
-        refuse("the values given for ", entry.factor, " have shape ", shape, ", but must be ",
-               layout.shape, whole_only ? "" : " or its leading components");
-      }
-      if (std::exchange(at(by_factor_, f), &entry) != nullptr) {
-        refuse(entry.factor, " is given twice");
-      }
-      if (entry.frozen) workspace.freeze(f, count);
-    }
-  }
-
-  [[nodiscard]] const Given* of(int f) const { return at(by_factor_, f); }
-  [[nodiscard]] bool any() const {
-    return std::any_of(by_factor_.begin(), by_factor_.end(), [](const Given* one) { return one; });
-  }
-
-  /// How many leading components of a factor are given.
-  [[nodiscard]] Index components(const Workspace<S>& workspace, int f) const {
-    return of(f) != nullptr ? of(f)->values.shape()[workspace.layout(f).component_mode] : 0;
-  }
-
-  /// Gives every factor its unit, and the data its scale. `scalable[f]` says that no constraint, at
-  /// any stage, fixes the scale of factor f.
-  void choose_units(Workspace<S>& workspace, const std::vector<char>& scalable,
-                    const Magnitude& data) const {
-    int taker = -1;
-    for (int f = 0; f < workspace.size(); ++f) {
-      if (of(f) != nullptr) {
-        const double largest = largest_magnitude<double>(
-            of(f)->values.view(), text("the values given for ", of(f)->factor));
-        if (at(scalable, f) != 0) workspace.state(f).unit = unit_for<S>(largest);
-      }
-      if (at(scalable, f) == 0 || workspace.frozen(f) > 0) continue;
-      if (taker < 0 || (of(taker) != nullptr && of(f) == nullptr)) taker = f;
-    }
-    share_units(workspace, data, taker);
-  }
-
-  /// Copies the given components in, and sizes the others to match them.
-  void write(Workspace<S>& workspace, int f) const {
-    if (of(f) == nullptr) return;
-    const MatrixRef<S> X = workspace.matrix(f);
-    const MatrixRef<S> head = X.middle_cols(0, components(workspace, f));
-    copy(of(f)->values.view(), workspace.layout(f).tensor_of(head), 1 / workspace.state(f).unit);
-    const double wanted = kernels::inner_product<S>(head, head) / static_cast<double>(head.cols);
-    for (Index r = head.cols; r < X.cols; ++r) {
-      const MatrixRef<S> x = X.middle_cols(r, 1);
-      const double scale = std::sqrt(wanted / kernels::inner_product<S>(x, x));
-      if (std::isnormal(scale)) x.col(0) *= static_cast<S>(scale);
-    }
-    workspace.changed(f);
-  }
-
- private:
-  std::vector<const Given*> by_factor_;
-};
 
 /// Scales one factor that was not given, so that |model| = |Y|.
 template <Real S>
 void scale_to_data(Workspace<S>& workspace, const GivenFactors<S>& given) {
   int chosen = -1;
   for (int f = workspace.size() - 1; f >= 0; --f) {
-    const bool cone =
-        workspace.all_constraints(f, [](const ConstraintTraits& traits) { return traits.cone; });
-    if (given.of(f) == nullptr && cone) chosen = f;
+    if (given.of(f) == nullptr && workspace.is_cone(f)) chosen = f;
   }
   if (chosen < 0) return;
   const double model = workspace.squared_model_norm(chosen);
@@ -99,16 +28,76 @@ void scale_to_data(Workspace<S>& workspace, const GivenFactors<S>& given) {
   workspace.changed(chosen);
 }
 
-/// Sets the factors to a feasible start on the scale of the data.
+/// Moves the random columns of the factor along a mode to what the data proposes. A share of each
+/// stays, which keeps the columns apart where the data has too little to propose.
 template <Real S>
-void start(Workspace<S>& workspace, const GivenFactors<S>& given) {
+void start_from_data(Workspace<S>& workspace, int mode, Start kind) {
+  const auto& structure = workspace.model().structure();
+  const int f = at(structure.factor_of_mode, mode);
+  const Threads threads = workspace.factors().threads();
+  const kernels::Unfolding<S> Y = workspace.true_data().along(mode);
+  const MatrixRef<S> X = workspace.matrix(f);
+  const MatrixRef<const S> basis = workspace.factors().basis(f);
+  MatrixBuffer<S> buffer;
+  const MatrixRef<S> proposed = buffer.resize(X.rows, std::min({X.cols, Y.length, Y.fibres()}));
+  if (kind == Start::svd) {
+    singular_vectors(workspace, f, Y, proposed);
+  } else if (structure.streamed && basis.data != nullptr) {
+    // Compressing a matrix along one mode keeps its fibres apart, and is cheaper to search.
+    MatrixBuffer<S> reduced;
+    extreme_fibres(workspace.model().data().along(mode), threads,
+                   reduced.resize(basis.cols, proposed.cols));
+    kernels::multiply(proposed, basis, reduced.ref());
+  } else {
+    extreme_fibres(Y, threads, proposed);
+  }
+  constexpr auto random_share = static_cast<S>(0.1);
+  // Given components will overwrite the leading columns, so the best proposals go last.
+  for (Index r = 0; r < proposed.cols; ++r) {
+    const MatrixRef<S> x = X.middle_cols(X.cols - 1 - r, 1);
+    const MatrixRef<S> y = proposed.middle_cols(r, 1);
+    const auto scale =
+        static_cast<S>(std::sqrt(kernels::squared_norm<S>(x) / kernels::squared_norm<S>(y)));
+    if (std::isnormal(scale)) x.col(0) = random_share * x.col(0) + scale * y.col(0);
+  }
+}
+
+/// Fits one factor to the others. This adds to what is bound in the workspace.
+template <Real S>
+void fit_factor(Workspace<S>& workspace, int f) {
+  if (workspace.free_components(f) == 0) return;
+  const auto& constraints = workspace.state(f).constraints;
+  const AnyConstraint<S> constraint = constraints.empty() ? unconstrained : constraints.back();
+  Block block(workspace.layout(f).id, std::vector<AnyStep<S>>{Minimize(constraint)});
+  block.bind(workspace);
+  block.run(workspace);
+}
+
+/// Sets the factors to a feasible start on the scale of the data. A start that reads the data sets
+/// all factors but the last, which is then fitted to them.
+template <Real S>
+void start(Workspace<S>& workspace, const GivenFactors<S>& given, Start kind) {
+  const auto& structure = workspace.model().structure();
+  const int last = (structure.first_factor() + workspace.size() - 1) % workspace.size();
+  if (kind == Start::automatic) {
+    kind = structure.streamed && !given.any() ? Start::successive_projection : Start::random;
+  }
   for (int f = 0; f < workspace.size(); ++f) {
     const Index first = given.components(workspace, f);
     randomize(workspace, f, first, workspace.layout(f).components() - first);
-    given.write(workspace, f);
   }
+  if (kind != Start::random && structure.factor_of_mode.empty()) {
+    refuse("a model of your own starts at random or from given values, not from the data");
+  }
+  for (int mode = 0; kind != Start::random && mode < std::ssize(structure.factor_of_mode); ++mode) {
+    const int f = at(structure.factor_of_mode, mode);
+    if (f == last || given.components(workspace, f) == workspace.layout(f).components()) continue;
+    start_from_data(workspace, mode, kind);
+  }
+  for (int f = 0; f < workspace.size(); ++f) given.write(workspace, f);
   make_feasible(workspace);
   scale_to_data(workspace, given);
+  if (kind != Start::random && given.of(last) == nullptr) fit_factor(workspace, last);
 }
 
 }  // namespace btd::detail

@@ -17,7 +17,7 @@ enum class StopReason : std::uint8_t {
   iteration_limit,  ///< Options::max_iterations.
   time_limit,       ///< Options::max_seconds.
   cancelled,        ///< The callback returned false.
-  diverged,         ///< A step that was too long made the objective overflow.
+  diverged,         ///< A step that was too long made the objective grow or overflow.
 };
 
 constexpr std::string_view name(StopReason reason) {
@@ -40,7 +40,9 @@ constexpr std::string_view name(StopReason reason) {
   return "diverged";
 }
 
-inline std::ostream& operator<<(std::ostream& out, StopReason reason) { return out << name(reason); }
+inline std::ostream& operator<<(std::ostream& out, StopReason reason) {
+  return out << name(reason);
+}
 
 /// How a fit went. Whatever the stop reason, the factors are the best feasible ones seen.
 struct Summary {

@@ -28,10 +28,8 @@ double largest_magnitude(const TensorRef<const S>& values, const std::string& wh
       position[mode] = 0;
     }
   }
-  std::string index;
-  for (const Index i : position) index += text(index.empty() ? "" : ", ", i);
-  refuse(what, " holds ", std::isnan(values(position)) ? "NaN" : "an infinite value", " at index (",
-         index, "): every entry must be finite, so fill or cut out the missing ones");
+  refuse(what, " holds ", std::isnan(values(position)) ? "NaN" : "an infinite value", " at index ",
+         as_index(position), ": every entry must be finite, so fill or cut out the missing ones");
 }
 
 /// 1 for an ordinary magnitude, and else the power of two next to it.
@@ -46,12 +44,11 @@ double unit_for(double magnitude) {
 /// |scale * data|^2, for data without gaps.
 template <Real S>
 double squared_norm(const TensorRef<const S>& data, S scale, Threads threads) {
-  const Tiling tiling{data.size(), 512, 512, threads.for_work(2 * data.size())};
+  const Tiling tiling{data.size(), 1 << 16, 512, threads.for_work(2 * data.size())};
   Sum sum;
   sum.reset(tiling.parts);
   for_each_tile(tiling, [&](int part, Index first, Index count) {
-    const MatrixRef<const S> run{data.data() + first, count, 1};
-    sum.add(part, static_cast<double>((scale * run.col(0)).square().sum()));
+    sum.add(part, kernels::squared_norm<S>({data.data() + first, count, 1}, scale));
   });
   return sum.total()(0, 0);
 }

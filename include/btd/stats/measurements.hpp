@@ -28,7 +28,8 @@ class Measurements final : public Progress {
       if (slope == 0) return 0.0;
       const double size = norm(X);
       const double t = std::sqrt(std::numeric_limits<S>::epsilon()) * (size > 0 ? size : 1) / slope;
-      for (Index r = 0; r < X.cols; ++r) descent.col(r) = X.col(r) + static_cast<S>(t) * descent.col(r);
+      for (Index r = 0; r < X.cols; ++r)
+        descent.col(r) = X.col(r) + static_cast<S>(t) * descent.col(r);
       workspace_->project(f, descent);
       return distance(descent, X) / t;
     });
@@ -73,14 +74,10 @@ class Measurements final : public Progress {
   }
 
  private:
-  static double norm(MatrixRef<const S> X) { return std::sqrt(kernels::inner_product<S>(X, X)); }
+  static double norm(MatrixRef<const S> X) { return std::sqrt(kernels::squared_norm<S>(X)); }
 
   static double distance(MatrixRef<const S> X, MatrixRef<const S> Z) {
-    double sum = 0;
-    for (Index r = 0; r < X.cols; ++r) {
-      for (Index i = 0; i < X.rows; ++i) sum += std::pow(static_cast<double>(X(i, r) - Z(i, r)), 2);
-    }
-    return std::sqrt(sum);
+    return std::sqrt(kernels::squared_distance<S>(X, Z));
   }
 
   /// The root of the summed squares of `measure(f, -gradient)`.

@@ -42,7 +42,8 @@ class StatsTable {
     return std::span(values_).last(names_.size());
   }
 
-  /// A header line, then every value in the fewest digits that read back exactly. NaN is left blank.
+  /// A header line, then every value in the fewest digits that read back exactly. NaN is left
+  /// blank.
   void write_csv(std::ostream& out) const {
     for (Index col = 0; col < cols(); ++col) {
       write_csv_name(out << (col > 0 ? "," : ""), detail::at(names_, col));

@@ -2,12 +2,14 @@
 
 #include <optional>
 #include <sstream>
+#include <string>
 #include <vector>
 
 #include "btd/solve/arrange.hpp"
-#include "btd/solve/default_update.hpp"
 #include "btd/solve/descent.hpp"
+#include "btd/solve/plan.hpp"
 #include "btd/solve/start.hpp"
+#include "btd/strategies/compression.hpp"
 
 namespace btd::detail {
 
@@ -24,30 +26,53 @@ class Solver {
 
   /// Fits with the default pipeline for these constraints.
   void fit(const TensorRef<const S>& data, const Constraints<S>& constraints) {
-    std::vector<AnyConstraint<S>> each;
-    for (const auto& entry : constraints.entries()) {
-      if (entry.factor) static_cast<void>(workspace_.index_of(*entry.factor));
-    }
-    for (int f = 0; f < workspace_.size(); ++f) {
-      const AnyConstraint<S>* const found = constraints.find(workspace_.layout(f).id, When::always);
-      each.push_back(found != nullptr ? *found : AnyConstraint<S>(unconstrained));
-    }
-    fit(data, default_update(workspace_, each, *options_));
+    fit(data, Planner<S>::plan(workspace_, constraints, *options_));
   }
 
-  void fit(const TensorRef<const S>& data, AnyUpdate<S> update) {
-    bind(update);
-    std::vector<char> scalable;
+  void fit(const TensorRef<const S>& data, Plan<S> plan) {
+    AnyUpdate<S>& first = plan.relaxed ? *plan.relaxed : plan.update;
+    std::vector<char> scalable(static_cast<std::size_t>(workspace_.size()), 1);
+    bind_and_note_scales(plan.update, scalable);
+    if (plan.relaxed) bind_and_note_scales(first, scalable);
+    bool has_start_constraints = false;
     for (int f = 0; f < workspace_.size(); ++f) {
-      scalable.push_back(workspace_.all_constraints(f, [](const ConstraintTraits& traits) { return traits.cone; }));
+      const AnyConstraint<S>* const once =
+          plan.constraints.find(workspace_.layout(f).id, When::start);
+      if (once == nullptr || workspace_.free_components(f) == 0) continue;
+      if (!workspace_.require(f, *once).cone) at(scalable, f) = 0;
+      has_start_constraints = true;
     }
     given_.choose_units(workspace_, scalable, Magnitude::of(data, workspace_.factors().threads()));
-    start(workspace_, given_);
+    if (options_->compression == Compression::always ||
+        (!plan.by_hand && options_->suits_compression())) {
+      compressed_.substitute(workspace_, options_->compression == Compression::always);
+    }
+    start(workspace_, given_, options_->start);
+    bind(first);
+    if (has_start_constraints) make_feasible(workspace_);
+    rescale_all(workspace_);
+
+    std::optional<StopReason> interrupted;
+    if (workspace_.compressed()) {
+      interrupted = run_early_stage("compressed", first);
+      workspace_.use_data(workspace_.true_data());
+      compressed_ = {};
+    }
+    if (plan.relaxed) {
+      if (!interrupted) interrupted = run_early_stage("relaxed", first);
+      bind(plan.update);
+      make_feasible(workspace_);
+      rescale_all(workspace_);
+    }
+    if (!interrupted && descent_.iterations() > 0 && descent_.has_reached(options_->target_error)) {
+      interrupted = StopReason::target_reached;
+    }
     const StopReason reason =
-        descent_.run("fit", update,
-                     {options_->tolerance_in_use(), options_->target_error,
-                      options_->max_iterations_in_use()});
-    conclude(reason, update);
+        interrupted ? *interrupted
+                    : descent_.run("fit", plan.update,
+                                   {options_->tolerance_in_use(), options_->target_error,
+                                    options_->max_iterations_in_use()});
+    conclude(reason, plan.update);
   }
 
   /// Writes a factor in the units of the data.
@@ -63,11 +88,34 @@ class Solver {
   void bind(AnyUpdate<S>& update) {
     workspace_.unbind();
     update.bind(workspace_);
+    require_sound_rescalings(workspace_);
     for (int f = 0; f < workspace_.size(); ++f) {
       if (workspace_.state(f).has_block || given_.of(f) != nullptr) continue;
       refuse("the update has no block for ", workspace_.layout(f).id,
              ": add one, or give the factor's values");
     }
+  }
+
+  /// Clears `scalable[f]` if the update fixes the scale of factor f.
+  void bind_and_note_scales(AnyUpdate<S>& update, std::vector<char>& scalable) {
+    bind(update);
+    for (int f = 0; f < workspace_.size(); ++f) {
+      if (!workspace_.is_cone(f)) at(scalable, f) = 0;
+    }
+    for (const Rescaling<S>& rescaling : workspace_.rescalings())
+      at(scalable, rescaling.from.factor) = 0;
+  }
+
+  /// A stage that prepares the last one, and leaves it at least a quarter of the iterations.
+  /// Returns a reason if the whole fit must stop.
+  std::optional<StopReason> run_early_stage(std::string name, AnyUpdate<S>& update) {
+    const int limit = options_->max_iterations_in_use();
+    const StopReason reason =
+        descent_.run(std::move(name), update,
+                     {std::max(Options::default_tolerance, options_->tolerance_in_use()),
+                      options_->target_error, static_cast<int>(Index{limit} * 3 / 4)});
+    if (reason == StopReason::cancelled || reason == StopReason::time_limit) return reason;
+    return std::nullopt;
   }
 
   void conclude(StopReason reason, const AnyUpdate<S>& update) {
@@ -86,6 +134,7 @@ class Solver {
       for (const Link& link : workspace_.model().structure().links) {
         arrange_components(workspace_, link);
       }
+      rescale_all(workspace_);
     }
     // Only the factors are needed from here on, and the caller is about to allocate their copy.
     for (int f = 0; f < workspace_.size(); ++f) {
@@ -97,6 +146,7 @@ class Solver {
   const Options* options_;
   Workspace<S> workspace_;
   GivenFactors<S> given_;
+  CompressedData<S> compressed_;
   Descent<S> descent_;
 };
 

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "btd/core/parts.hpp"
 #include "btd/update/fused_run.hpp"
-#include "btd/update/parts.hpp"
 #include "btd/update/step.hpp"
 
 namespace btd {
 
-/// Steps on one factor. Adjacent steps that can work on tiles run fused; a step that needs the whole
-/// factor runs alone. A block on a frozen factor does nothing.
+/// Steps on one factor. Adjacent steps that can work on tiles run fused; a step that needs the
+/// whole factor runs alone. A block on a frozen factor does nothing.
 template <class... Steps>
   requires(Step<detail::Element<Steps>> && ...)
 class Block {
@@ -41,7 +41,8 @@ class Block {
     if (plans_.empty()) return;
     if (shuffled_) steps_.shuffle(workspace.random());
     const auto needs_whole = [&](const StepPlan& plan) {
-      return detail::FusedRun<S>::grain(workspace, factor_, plan) == workspace.layout(factor_).rows();
+      return detail::FusedRun<S>::grain(workspace, factor_, plan) ==
+             workspace.layout(factor_).rows();
     };
     for (int first = 0, end = 0; first < steps_.size(); first = end) {
       StepPlan fused = plan_at(end++);
@@ -51,17 +52,16 @@ class Block {
                  next.ends_feasible, fused.cost + next.cost};
       }
       for (int position = first; position < end; ++position) {
-        steps_.at_position(position, [&](auto& step) {
-          detail::prepare_step(step, workspace, factor_);
-        });
+        steps_.at_position(position,
+                           [&](auto& step) { detail::prepare_step(step, workspace, factor_); });
         workspace.state(factor_).feasible = plan_at(position).ends_feasible;
       }
-      detail::FusedRun<S>::run(workspace, factor_, fused, end == steps_.size(),
-                               [&](const Tile<S>& tile) {
-        for (int position = first; position < end; ++position) {
-          steps_.at_position(position, [&](const auto& step) { step.apply(tile); });
-        }
-      });
+      detail::FusedRun<S>::run(
+          workspace, factor_, fused, end == steps_.size(), [&](const Tile<S>& tile) {
+            for (int position = first; position < end; ++position) {
+              steps_.at_position(position, [&](const auto& step) { step.apply(tile); });
+            }
+          });
     }
   }
 

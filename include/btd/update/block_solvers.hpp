@@ -30,6 +30,65 @@ void sweep_columns(const Tile<S>& tile, const AnyConstraint<S>& constraint, int 
   }
 }
 
+/// Coordinate descent on every entry of a Tucker core within bounds. A slice of the core is the
+/// same problem with one Kronecker factor fewer, so a sweep costs no more than one gradient.
+template <Real S>
+class CoreSweeps {
+ public:
+  CoreSweeps(const Tile<S>& tile, Bounds bounds)
+      : tile_(&tile), lower_(static_cast<S>(bounds.lower)), upper_(static_cast<S>(bounds.upper)) {}
+
+  /// Stops once a sweep gains less than `tolerance` of what the first gained.
+  void run(int sweeps, S tolerance) const {
+    const MatrixRef<S> descent = tile_->descent().flat();
+    S* const spare = thread_scratch<S, CoreSweeps>(descent.rows * tile_->G->kronecker_factors());
+    S enough = 0;
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      const S gain =
+          sweep_slices(tile_->G->kronecker_factors() - 1, 1, tile_->X.data, descent, spare);
+      if (sweep == 0) enough = tolerance * gain;
+      if (!(gain > enough)) break;
+    }
+  }
+
+ private:
+  /// One sweep where the Hessian is `scale` times the Kronecker factors up to `level`. Keeps
+  /// `descent` up to date, and returns the gain.
+  S sweep_slices(int level, S scale, S* x, MatrixRef<S> descent, S* spare) const {
+    const MatrixRef<const S> K = tile_->G->rounded(level);
+    if (level == 0) return sweep_entries(K, scale, x, descent.data);
+    const Index size = descent.rows / K.rows;
+    const MatrixRef<S> slices{descent.data, size, K.rows};
+    const MatrixRef<S> change{spare, size, 1};
+    S gain = 0;
+    for (Index c = 0; c < K.rows; ++c) {
+      if (!(K(c, c) >= std::numeric_limits<S>::min())) continue;
+      assign(change, slices.middle_cols(c, 1));
+      gain += sweep_slices(level - 1, scale * K(c, c), x + c * size, change, spare + size);
+      change.col(0) -= slices.col(c);
+      kernels::multiply(slices, change, K.middle_rows(c, 1), 1 / K(c, c), kernels::Into::add);
+    }
+    return gain;
+  }
+
+  S sweep_entries(MatrixRef<const S> K, S scale, S* x, S* descent) const {
+    S gain = 0;
+    for (Index c = 0; c < K.rows; ++c) {
+      const S step = step_for<S>(scale * K(c, c));
+      const S moved = std::clamp(x[c] + step * descent[c], lower_, upper_);
+      const S change = moved - std::exchange(x[c], moved);
+      if (change == 0) continue;
+      gain += change * descent[c];
+      for (Index k = 0; k < K.rows; ++k) descent[k] -= change * scale * K(k, c);
+    }
+    return gain;
+  }
+
+  const Tile<S>* tile_;
+  S lower_;
+  S upper_;
+};
+
 /// X <- P(X - grad / L), repeated. With Nesterov's extrapolation, which needs a convex set, the
 /// last iterate is still no worse than the first.
 template <Real S>

@@ -10,12 +10,11 @@
 namespace btd {
 
 template <class T, class S>
-concept UpdateFor = Real<S> &&
-                    requires(T& update, Workspace<S>& workspace, std::ostream& out) {
-                      update.bind(workspace);
-                      update.run(workspace);
-                      update.print(out, std::string{});
-                    };
+concept UpdateFor = Real<S> && requires(T& update, Workspace<S>& workspace, std::ostream& out) {
+  update.bind(workspace);
+  update.run(workspace);
+  update.print(out, std::string{});
+};
 
 /// A part of a pipeline: a Block, a Rescale, a nested BlockedUpdate or your own. `bind` is called
 /// once, and `run` each iteration.

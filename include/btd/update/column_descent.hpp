@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "btd/kernels/active_set.hpp"
 #include "btd/kernels/sweeps.hpp"
 #include "btd/update/block_solvers.hpp"
 
@@ -16,10 +17,14 @@ class Sweeps {
  public:
   template <Real S>
   void prepare(Workspace<S>& workspace, int factor) {
-    if (automatic_) sweeps_ = sweeps_worth_making(workspace, factor);
     Gram<S>& G = workspace.gram(factor);
+    if (automatic_) {
+      newton_ = method_ == Method::box && newton_pays(G);
+      sweeps_ = newton_ ? 1 : sweeps_worth_making(workspace, factor);
+    }
     FactorState<S>& state = workspace.state(factor);
-    inverse_curvature(G, method_ == Method::gradient ? Curvature::spectral_norm : Curvature::diagonal,
+    inverse_curvature(G,
+                      method_ == Method::gradient ? Curvature::spectral_norm : Curvature::diagonal,
                       state.step_sizes.resize(workspace.free_components(factor), 1));
     if (method_ == Method::direct) G.prepare_inverse();
     starts_feasible_ = state.feasible;
@@ -28,15 +33,19 @@ class Sweeps {
   template <Real S>
   void apply(const Tile<S>& tile) const {
     const AnyConstraint<S>& constraint = at(tile.state->constraints, constraint_);
-    const kernels::RowProblems<S> rows{tile.X, tile.M, tile.G->matrix(), sweeps_,
-                                       static_cast<S>(KNOB("TOL", 0.01)),
-                                       static_cast<S>(automatic_ ? KNOB("SOR", 1) : 1)};
+    constexpr auto enough = static_cast<S>(0.01);  // Of the first sweep's gain.
+    const kernels::RowProblems<S> rows{tile.X, tile.M, tile.G->matrix(), sweeps_, enough};
     switch (method_) {
       case Method::direct:
         return solve_directly(tile);
       case Method::box:
-        return kernels::dispatch(kernels::BoxSweeps<S>{rows, static_cast<S>(traits_.bounds.lower),
-                                                       static_cast<S>(traits_.bounds.upper)});
+        return descend_in_box(rows);
+      case Method::core_box:
+        return CoreSweeps<S>(tile, traits_.bounds).run(sweeps_, enough);
+      case Method::polar:
+        // X'X is fixed, so the objective is -<M, X> plus a constant: least at M's projection.
+        assign(tile.X, tile.M);
+        return constraint.apply(tile.tensor());
       case Method::row_simplex:
         if (!starts_feasible_) constraint.apply(tile.tensor());
         kernels::dispatch(kernels::SimplexSweeps<S>{rows});
@@ -65,11 +74,27 @@ class Sweeps {
   }
 
  private:
-  enum class Method : std::uint8_t { direct, box, row_simplex, columns, gradient };
+  enum class Method : std::uint8_t { direct, box, core_box, polar, row_simplex, columns, gradient };
+
+  /// A Newton step costs about rank / 2 sweeps, and sweeps crawl where G is ill-conditioned.
+  template <Real S>
+  static bool newton_pays(Gram<S>& G) {
+    const Index rank = G.matrix().cols;
+    return rank >= 4 && rank <= 64 && G.conditioning() > 20;
+  }
+
+  template <Real S>
+  void descend_in_box(const kernels::RowProblems<S>& rows) const {
+    const auto lower = static_cast<S>(traits_.bounds.lower);
+    const auto upper = static_cast<S>(traits_.bounds.upper);
+    kernels::dispatch(kernels::BoxSweeps<S>{rows, lower, upper});
+    if (newton_) kernels::dispatch(kernels::BoxNewton<S>{rows.X, rows.M, rows.G, lower, upper, 2});
+  }
 
   [[nodiscard]] Method choose_method(const FactorLayout& layout, bool mixes_rows) const {
     if (automatic_ && traits_.is_box && traits_.bounds.contains({})) return Method::direct;
-    if (mixes_rows) return Method::gradient;
+    if (mixes_rows) return traits_.is_box ? Method::core_box : Method::gradient;
+    if (traits_.orthonormal_slices == layout.component_mode) return Method::polar;
     if (traits_.is_box) return Method::box;
     if (!traits_.coupled.contains(layout.component_mode)) return Method::columns;
     const bool in_rows = layout.rows_spanned_by(traits_.coupled) == 1;
@@ -87,8 +112,8 @@ class Sweeps {
                                       (workspace.matrix(factor).cols + 2));
     for (int f = 0; f < workspace.size(); ++f) rest += f != factor ? 4 * sweep_cost(f, 6) : 0;
     const bool in_registers = method_ == Method::box || method_ == Method::row_simplex;
-    const double worth = KNOB("WORTH", 1) * rest / sweep_cost(factor, in_registers ? 6 : 40);
-    return static_cast<int>(std::clamp(worth + 1, in_registers ? KNOB("MINS", 3) : 1.0, KNOB("MAXS", 50)));
+    const double worth = rest / sweep_cost(factor, in_registers ? 6 : 40);
+    return static_cast<int>(std::clamp(worth + 1, in_registers ? 3.0 : 1.0, 50.0));
   }
 
   ConstraintTraits traits_;
@@ -96,14 +121,15 @@ class Sweeps {
   int sweeps_;
   Method method_ = Method::gradient;
   bool automatic_;
+  bool newton_ = false;
   bool starts_feasible_ = false;
 };
 
 }  // namespace detail
 
 /// The talk's block-Lipschitz step: a gradient step of 1 / G[r,r] and a projection for each column
-/// in turn. Rows on a simplex move a pair of columns at a time. Where the constraint or a Tucker
-/// core ties the columns together in another way, they take one 1/L step together.
+/// in turn. Rows on a simplex move a pair of columns at a time. A Tucker core within bounds moves
+/// an entry at a time. Columns that are tied in any other way take one 1/L step together.
 template <Constraint C>
 class ColumnDescent : public detail::Sweeps {
  public:
@@ -126,7 +152,8 @@ class ColumnDescent : public detail::Sweeps {
 };
 
 /// The default step: ColumnDescent repeated for as long as it pays, since a sweep costs far less
-/// than a pass over the data. An unconstrained block is solved directly.
+/// than a pass over the data. Where sweeps would crawl, Newton steps on the active set take over.
+/// An unconstrained block is solved directly.
 template <Constraint C>
 class Minimize : public detail::Sweeps {
  public:

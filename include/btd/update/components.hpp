@@ -9,6 +9,14 @@
 // Changes to whole components that leave the model's tensor as it is.
 namespace btd::detail {
 
+/// The member of a link that belongs to factor f, or null.
+inline const FactorMode* member_of(const Link& link, int f) {
+  for (const FactorMode& member : link) {
+    if (member.factor == f) return &member;
+  }
+  return nullptr;
+}
+
 template <Real S>
 Index component_count(const Workspace<S>& workspace, FactorMode where) {
   return workspace.layout(where.factor).shape[where.mode];

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "btd/constraints/any_constraint.hpp"
 #include "btd/core/parallel.hpp"
+#include "btd/objectives/factor_layout.hpp"
 
 namespace btd {
 
@@ -32,8 +35,37 @@ struct FactorState {
   bool saved = false;
   bool has_block = false;
   bool feasible = true;
-  /// A gradient step with unequal step sizes awaits its projection.
+  /// A gradient step with unequal step sizes awaits a projection that ties the components.
   bool uneven_step = false;
+
+  /// The step sizes that the next projection must weigh the components by, or null.
+  const S* take_metric() {
+    return std::exchange(uneven_step, false) ? step_sizes.ref().data : nullptr;
+  }
 };
+
+/// A constraint that scales the components of one factor, while another takes their weight.
+template <Real S>
+struct Rescaling {
+  FactorMode from;
+  FactorMode to;
+  AnyConstraint<S> constraint;
+  std::uint64_t version = 0;  ///< Of `from`, when it last met the constraint.
+};
+
+namespace detail {
+
+/// After a step with a size per component, the Euclidean projection would settle on the wrong
+/// point. This one is in the step's metric, if `step_sizes` is not null.
+template <Real S, ConstraintFor<S> C>
+void project_after_step(const C& constraint, const FactorLayout& layout, MatrixRef<S> X,
+                        const S* step_sizes) {
+  const TensorRef<S> x = layout.tensor_of(X);
+  // One weight per component, repeated along the other modes by strides of zero.
+  const Shape strides = Shape::filled(x.order(), 0).with(layout.component_mode, 1);
+  apply_weighted(constraint, x, TensorRef<const S>(step_sizes, x.shape(), strides));
+}
+
+}  // namespace detail
 
 }  // namespace btd

@@ -15,22 +15,26 @@ class FusedRun {
 
   /// `closes` says that no more steps on this factor follow, so what derives from it can be summed.
   template <std::invocable<const Tile<S>&> Steps>
-  static void run(Workspace<S>& workspace, int f, const StepPlan& plan, bool closes, const Steps& steps) {
+  static void run(Workspace<S>& workspace, int f, const StepPlan& plan, bool closes,
+                  const Steps& steps) {
     run(
         workspace, f, plan, closes,
-        [](const void* context, const Tile<S>& tile) { (*static_cast<const Steps*>(context))(tile); },
+        [](const void* context, const Tile<S>& tile) {
+          (*static_cast<const Steps*>(context))(tile);
+        },
         &steps);
   }
 
   /// The fewest rows that a tile may have.
   static Index grain(const Workspace<S>& workspace, int f, const StepPlan& plan) {
-    const bool mixes_rows = plan.uses_gradient && f == workspace.model().structure().kronecker_factor;
+    const bool mixes_rows =
+        plan.uses_gradient && f == workspace.model().structure().kronecker_factor;
     return workspace.layout(f).rows_spanned_by(mixes_rows ? ModeSet::all() : plan.coupled);
   }
 
  private:
   static void run(Workspace<S>& workspace, int f, const StepPlan& plan, bool closes, Visitor steps,
-           const void* context) {
+                  const void* context) {
     const MatrixRef<S> X = workspace.matrix(f);
     const Index frozen = workspace.frozen(f);
     const Index least = grain(workspace, f, plan);
@@ -65,18 +69,29 @@ class FusedRun {
     for_each_tile(tiling, [&](int part, Index first, Index count) {
       const MatrixRef<S> x = X.middle_rows(first, count);
       const Index free = X.cols - frozen;
-      Tile<S> tile{x.middle_cols(frozen, free), M.middle_rows(first, count).middle_cols(frozen, free),
-                   G, &workspace.layout(f), &workspace.state(f), first, frozen};
+      Tile<S> tile{x.middle_cols(frozen, free),
+                   M.middle_rows(first, count).middle_cols(frozen, free),
+                   G,
+                   &workspace.layout(f),
+                   &workspace.state(f),
+                   first,
+                   frozen};
       if (forms_product || (G != nullptr && frozen > 0)) {
         const MatrixRef<S> m = scratch_matrix<S, FusedRun>(count, free);
-        forms_product ? Y.times(first, other.middle_cols(frozen, free), m) : assign(m, tile.M);
+        forms_product ? Y.times(first, other.middle_cols(frozen, free), m,
+                                sums_product ? kernels::Fetch::first_half : kernels::Fetch::all)
+                      : assign(m, tile.M);
         G->subtract_frozen(m, x);
         tile.M = m;
       }
       if (saves) assign(before.middle_rows(first, count), x);
       steps(context, tile);
-      if (sums_product) Y.add_transposed_times(first, x, product_sum, part);
-      if (sums_gram) FactorSet<S>::as_unfolding(X).add_transposed_times(first, x, gram_sum, part);
+      if (sums_product)
+        Y.add_transposed_times(first, x, product_sum, part,
+                               forms_product ? kernels::Fetch::second_half : kernels::Fetch::all);
+      if (sums_gram)
+        FactorSet<S>::as_unfolding(X).add_transposed_times(first, x, gram_sum, part,
+                                                           kernels::Fetch::none);
     });
 
     workspace.changed(f);

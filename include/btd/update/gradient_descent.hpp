@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "btd/update/step.hpp"
@@ -17,7 +18,8 @@ void gradient_step(const Tile<S>& tile, MatrixIn<S> sizes) {
 
 }  // namespace detail
 
-/// One gradient step, of the size that a StepSize chooses.
+/// One gradient step, of the size that a StepSize chooses. Under a constraint that ties the
+/// components and has no weighted projection, all of them take the smallest size.
 template <StepSize Size = LipschitzStep>
 class GradientDescent {
  public:
@@ -34,8 +36,18 @@ class GradientDescent {
     FactorState<S>& state = workspace.state(factor);
     const MatrixRef<S> sizes = state.step_sizes.resize(workspace.free_components(factor), 1);
     size_.choose(workspace, factor, sizes);
-    const auto [least, most] = std::minmax_element(sizes.data, sizes.data + sizes.rows);
-    state.uneven_step = *least != *most;
+    const int components = workspace.layout(factor).component_mode;
+    state.uneven_step = false;
+    if (workspace.is_separable({factor, components})) return;
+    // A component that the objective ignores has size 0, which is no weight for a metric.
+    const S most = *std::max_element(sizes.data, sizes.data + sizes.rows);
+    std::replace(sizes.data, sizes.data + sizes.rows, S{0}, most);
+    const S least = *std::min_element(sizes.data, sizes.data + sizes.rows);
+    state.uneven_step =
+        least != most && workspace.all_constraints(factor, [&](const ConstraintTraits& traits) {
+          return traits.weighted || !traits.coupled.contains(components);
+        });
+    if (!state.uneven_step) detail::fill(sizes, least);
   }
 
   template <Real S>

@@ -52,22 +52,24 @@ class Momentum {
     History<S>& history = detail::at(workspace.state(factor).histories, history_);
     const bool moving = std::exchange(history.known, true);
     // t <- (1 + sqrt(1 + 4 t^2)) / 2, and omega_hat = (t_previous - 1) / t.
-    const double previous = moving ? t_ : 0;
-    t_ = (1 + std::sqrt(1 + 4 * previous * previous)) / 2;
-    if (!moving) t_ = KNOB("T0", 1);
+    // Starting from t = 2 spares the idle iteration that t = 1 would give.
+    const double previous = t_;
+    t_ = moving ? (1 + std::sqrt(1 + 4 * previous * previous)) / 2 : 2;
     const double omega_hat = moving ? (previous - 1) / t_ : 0;
     const MatrixRef<const double> L = workspace.gram(factor).curvature(curvature_);
     for (Index r = 0; r < L.rows; ++r) {
       const double before = std::exchange(history.curvature.ref()(r, 0), L(r, 0));
       const bool usable = omega_hat > 0 && L(r, 0) > 0;
-      detail::at(omega_, r) = usable ? std::min(omega_hat, delta_ * std::sqrt(before / L(r, 0))) : 0;
+      detail::at(omega_, r) =
+          usable ? std::min(omega_hat, delta_ * std::sqrt(before / L(r, 0))) : 0;
     }
     if (omega_hat > 0) workspace.speculate();
   }
 
   template <Real S>
   void apply(const Tile<S>& tile) const {
-    const MatrixRef<S> previous = tile.part_of(detail::at(tile.state->histories, history_).value.ref());
+    const MatrixRef<S> previous =
+        tile.part_of(detail::at(tile.state->histories, history_).value.ref());
     detail::extrapolate(tile.X, previous, [&](Index r) { return detail::at(omega_, r); });
   }
 

@@ -7,7 +7,7 @@
 namespace btd {
 
 /// Applies a constraint. After a gradient step with a size per component, it projects in that
-/// step's metric: the Euclidean projection would settle on the wrong point.
+/// step's metric.
 template <Constraint C>
 class Projection {
  public:
@@ -22,16 +22,13 @@ class Projection {
 
   template <Real S>
   void prepare(Workspace<S>& workspace, int factor) {
-    weighted_ = std::exchange(workspace.state(factor).uneven_step, false) && ties_components_;
+    weighted_ = ties_components_ && workspace.state(factor).take_metric() != nullptr;
   }
 
   template <Real S>
   void apply(const Tile<S>& tile) const {
-    const TensorRef<S> x = tile.tensor();
-    // One weight per component, repeated along the other modes by strides of zero.
-    const Shape strides = Shape::filled(x.order(), 0).with(tile.layout->component_mode, 1);
-    const S* const weights = weighted_ ? tile.state->step_sizes.ref().data : nullptr;
-    detail::apply_weighted(constraint_, x, TensorRef<const S>(weights, x.shape(), strides));
+    detail::project_after_step(constraint_, *tile.layout, tile.X,
+                               weighted_ ? tile.state->step_sizes.ref().data : nullptr);
   }
 
   [[nodiscard]] std::string name(FactorId factor) const {

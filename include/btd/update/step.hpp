@@ -9,8 +9,7 @@
 namespace btd {
 
 template <class T, class S>
-concept StepFor = Real<S> &&
-                  requires(const T& step, const Tile<S>& tile) { step.apply(tile); };
+concept StepFor = Real<S> && requires(const T& step, const Tile<S>& tile) { step.apply(tile); };
 
 /// `apply(tile)` changes some rows of a factor, and may be called from several threads at once.
 /// Optional: `name(factor_id)`; `bind(workspace, factor)`, called once, which returns a StepPlan;

@@ -23,8 +23,8 @@ struct Tile {
   [[nodiscard]] TensorRef<S> tensor() const { return layout->tensor_of(X); }
 
   /// The same rows and components of a matrix the size of the factor.
-  [[nodiscard]] MatrixRef<S> part_of(MatrixRef<S> whole) const {
-    return whole.middle_rows(first_row, X.rows).middle_cols(first_component, X.cols);
+  [[nodiscard]] MatrixRef<S> part_of(MatrixRef<S> all) const {
+    return all.middle_rows(first_row, X.rows).middle_cols(first_component, X.cols);
   }
 
   /// M - X G, the negative gradient. It lasts until this thread's next call.

@@ -39,10 +39,13 @@ class Workspace : public LeastSquares<S> {
     return 1 / static_cast<double>(this->true_data().scale);
   }
   /// A factor's true G is this many times the one being used.
-  [[nodiscard]] double curvature_unit(int f) const { return std::pow(data_unit() / state(f).unit, 2); }
+  [[nodiscard]] double curvature_unit(int f) const {
+    return std::pow(data_unit() / state(f).unit, 2);
+  }
 
   /// Forgets what the steps of an earlier pipeline registered.
   void unbind() {
+    rescalings_.clear();
     for (State& entry : states_) {
       entry.constraints.clear();
       entry.histories.clear();
@@ -54,8 +57,8 @@ class Workspace : public LeastSquares<S> {
   ConstraintTraits require(int f, const AnyConstraint<S>& constraint) {
     const ConstraintTraits found = constraint.traits(layout(f).shape);
     if (this->frozen(f) > 0 && found.coupled.contains(layout(f).component_mode)) {
-      detail::refuse(layout(f).id, " has frozen components, but its constraint, ", constraint.name(),
-                     ", ties them to the free ones");
+      detail::refuse(layout(f).id, " has frozen components, but its constraint, ",
+                     constraint.name(), ", ties them to the free ones");
     }
     state(f).constraints.push_back(constraint);
     return found;
@@ -71,26 +74,37 @@ class Workspace : public LeastSquares<S> {
     return all;
   }
 
+  /// Whether the factor stays feasible when scaled as a whole.
+  [[nodiscard]] bool is_cone(int f) const {
+    return all_constraints(f, [](const ConstraintTraits& traits) { return traits.cone; });
+  }
+
+  /// Whether the slices along the mode are constrained each on its own.
+  [[nodiscard]] bool is_separable(FactorMode where) const {
+    return all_constraints(where.factor, [&](const ConstraintTraits& traits) {
+      return !traits.coupled.contains(where.mode);
+    });
+  }
+
   /// Whether each slice along the mode can take any positive scale and stay feasible.
   [[nodiscard]] bool scale_is_free(FactorMode where) const {
-    return this->frozen(where.factor) == 0 &&
-           all_constraints(where.factor, [&](const ConstraintTraits& traits) {
-             return traits.cone && !traits.coupled.contains(where.mode);
-           });
+    return this->frozen(where.factor) == 0 && is_cone(where.factor) && is_separable(where);
   }
 
   /// Applies a factor's constraints to some of its components, or to a copy of them.
-  void project(int f, MatrixRef<S> components) const {
+  void project(int f, MatrixRef<S> components, const S* step_sizes = nullptr) const {
     for (const auto& constraint : state(f).constraints) {
-      constraint.apply(layout(f).tensor_of(components));
+      detail::project_after_step(constraint, layout(f), components, step_sizes);
     }
   }
+
+  std::vector<Rescaling<S>>& rescalings() { return rescalings_; }
 
   /// Adds a History to a factor's state, and returns its index there.
   Index add_history(int f) {
     History<S>& history = state(f).histories.emplace_back();
     history.value.resize(layout(f).rows(), layout(f).components());
-    history.curvature.resize(free_components(f), 1);
+    detail::fill(history.curvature.resize(free_components(f), 1), 0);
     return std::ssize(state(f).histories) - 1;
   }
 
@@ -127,7 +141,7 @@ class Workspace : public LeastSquares<S> {
   void end_iteration() {
     for (int f = 0; f < size(); ++f) {
       if (std::exchange(state(f).feasible, true) || state(f).constraints.empty()) continue;
-      project(f, free_part(f));
+      project(f, free_part(f), state(f).take_metric());
       this->changed(f);
     }
   }
@@ -142,6 +156,7 @@ class Workspace : public LeastSquares<S> {
 
  private:
   std::vector<State> states_;
+  std::vector<Rescaling<S>> rescalings_;
   Random random_;
   bool speculative_ = false;
 };

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cmath>
+
+#include "btd/kernels/symmetric.hpp"
+#include "btd/kernels/unfolding.hpp"
+
+namespace btd::kernels {
+
+/// Makes column c of V a unit vector orthogonal to the columns before it, by Gram-Schmidt done
+/// twice. A column that lies in their span becomes zero.
+inline void orthonormalize_column(MatrixRef<double> V, Index c) {
+  const MatrixRef<double> v = V.middle_cols(c, 1);
+  double norm = 0;
+  for (int round = 0; round < 2; ++round) {
+    for (Index k = 0; k < c; ++k) v.col(0) -= (V.col(k) * v.col(0)).sum() * V.col(k);
+    norm = std::sqrt(squared_norm<double>(v));
+    v.col(0) *= norm > (round == 0 ? 0 : 0.5) ? 1 / norm : 0;
+  }
+}
+
+/// Orthonormalizes V's columns, of which there are no more than rows. Coordinate vectors stand in
+/// for those that depend on earlier ones.
+inline void complete_orthonormal_basis(MatrixRef<double> V) {
+  for (Index c = 0, coordinate = 0; c < V.cols; ++c) {
+    for (orthonormalize_column(V, c); (V.col(c) == 0).all() && coordinate < V.rows; ++coordinate) {
+      V(coordinate, c) = 1;
+      orthonormalize_column(V, c);
+    }
+  }
+}
+
+/// Subspace iteration: V <- orth(Y' Y V) turns V towards Y's leading right singular vectors.
+template <Real S>
+class SubspaceIteration {
+ public:
+  SubspaceIteration(const Unfolding<S>& Y, detail::Threads threads) : Y_(Y), threads_(threads) {}
+
+  /// One step, in one pass over the data.
+  void refine(MatrixRef<S> V) { orthonormalize_into(V, multiply_by_gram(V)); }
+
+  /// One step that also rotates an orthonormal V to the singular vectors, in falling order.
+  void refine_and_order(MatrixRef<S> V) {
+    const MatrixRef<const double> W = multiply_by_gram(V);
+    detail::MatrixBuffer<double> small;
+    detail::MatrixBuffer<double> wide;
+    const MatrixRef<double> H = small.resize(V.cols, V.cols);
+    const MatrixRef<double> rotated = wide.resize(V.rows, V.cols);
+    detail::assign(rotated, V);
+    for (Index c = 0; c < V.cols; ++c) {
+      for (Index k = 0; k <= c; ++k) H(k, c) = H(c, k) = (rotated.col(k) * W.col(c)).sum();
+    }
+    SymmetricEigen eigen;
+    const MatrixRef<const double> Q = eigen.decompose(H);
+    detail::fill(rotated, 0);
+    for (Index c = 0; c < V.cols; ++c) {
+      for (Index k = 0; k < V.cols; ++k) rotated.col(c) += Q(k, c) * W.col(k);
+    }
+    orthonormalize_into(V, rotated);
+  }
+
+ private:
+  MatrixRef<double> multiply_by_gram(MatrixRef<const S> V) {
+    const detail::Tiling tiles = Y_.tiling(V.cols, threads_);
+    sum_.reset(tiles.parts, Y_.length, V.cols);
+    detail::for_each_tile(tiles, [&](int part, Index first, Index count) {
+      const MatrixRef<S> T = detail::scratch_matrix<S, SubspaceIteration>(count, V.cols);
+      Y_.times(first, V, T, Fetch::first_half);
+      Y_.add_transposed_times(first, T, sum_, part, Fetch::second_half);
+    });
+    return sum_.total();
+  }
+
+  static void orthonormalize_into(MatrixRef<S> V, MatrixRef<double> W) {
+    for (Index c = 0; c < W.cols; ++c) orthonormalize_column(W, c);
+    detail::assign(V, W);
+  }
+
+  Unfolding<S> Y_;
+  detail::Threads threads_;
+  detail::Sum sum_;
+};
+
+}  // namespace btd::kernels

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "btd/kernels/subspace.hpp"
+#include "btd/solve/revive.hpp"
+
+// Starts that read the data. Each proposes columns for the factor whose rows run along one mode.
+namespace btd::detail {
+
+/// The mode's leading singular vectors, with the sign that makes most of each positive. A
+/// nonnegative factor keeps that part of them (Boutsidis and Gallopoulos).
+template <Real S>
+void singular_vectors(Workspace<S>& workspace, int f, const kernels::Unfolding<S>& Y,
+                      MatrixRef<S> out) {
+  constexpr Index oversampling = 5;
+  constexpr int passes = 3;
+  MatrixBuffer<S> buffer;
+  const MatrixRef<S> V = buffer.resize(Y.length, std::min(out.cols + oversampling, Y.length));
+  fill_at_random(workspace.layout(f), V, Random(workspace.random().bits()), true);
+  kernels::SubspaceIteration<S> iteration(Y, workspace.factors().threads());
+  for (int pass = 1; pass < passes; ++pass) iteration.refine(V);
+  iteration.refine_and_order(V);
+  const S least = takes_negatives(workspace, f) ? -1 : 0;
+  for (Index r = 0; r < out.cols; ++r) {
+    S lean = 0;
+    for (Index i = 0; i < V.rows; ++i) lean += V(i, r) * std::abs(V(i, r));
+    for (Index i = 0; i < V.rows; ++i) out(i, r) = std::max(least, lean < 0 ? -V(i, r) : V(i, r));
+  }
+}
+
+/// Successive projection: fibres of the data, each the farthest from the span of those before it.
+/// Where some fibres are pure, these are the sources.
+template <Real S>
+void extreme_fibres(const kernels::Unfolding<S>& Y, Threads threads, MatrixRef<S> out) {
+  MatrixBuffer<S> per_fibre;
+  MatrixBuffer<S> direction;
+  MatrixBuffer<double> chosen;
+  const MatrixRef<S> distances = per_fibre.resize(Y.fibres(), 2).middle_cols(0, 1);
+  const MatrixRef<S> along = per_fibre.ref().middle_cols(1, 1);
+  const MatrixRef<double> basis = chosen.resize(Y.length, out.cols);
+  Y.squared_norms(distances, threads);
+  for (Index r = 0; r < out.cols; ++r) {
+    const Index farthest =
+        std::max_element(distances.data, distances.data + distances.rows) - distances.data;
+    for (Index i = 0; i < Y.length; ++i) out(i, r) = Y(farthest, i);
+    assign(basis.middle_cols(r, 1), out.middle_cols(r, 1));
+    kernels::orthonormalize_column(basis, r);
+    assign(direction.resize(Y.length, 1), basis.middle_cols(r, 1));
+    Y.times(direction.ref(), along, threads);
+    distances.col(0) -= along.col(0) * along.col(0);
+    distances(farthest, 0) = -1;
+  }
+}
+
+}  // namespace btd::detail

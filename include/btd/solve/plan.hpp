@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "btd/constraints/composition.hpp"
+#include "btd/constraints/norms.hpp"
+#include "btd/solve/default_update.hpp"
+#include "btd/update/rescale.hpp"
+
+namespace btd::detail {
+
+/// The pipelines of a fit.
+template <Real S>
+struct Plan {
+  AnyUpdate<S> update;
+  /// Runs first, if some constraints hold only at the end.
+  std::optional<AnyUpdate<S>> relaxed = {};
+  /// Constraints on the start alone.
+  Constraints<S> constraints = {};
+  bool by_hand = true;
+};
+
+/// Turns a user's constraints and options into a Plan.
+template <Real S>
+class Planner {
+ public:
+  static Plan<S> plan(const Workspace<S>& workspace, const Constraints<S>& constraints,
+                      const Options& options) {
+    for (const auto& entry : constraints.entries()) {
+      if (entry.factor) static_cast<void>(workspace.index_of(*entry.factor));
+    }
+    Planner during(workspace);
+    Planner at_end(workspace);
+    bool relaxes = options.rescale;
+    for (int f = 0; f < workspace.size(); ++f) {
+      const FactorId id = workspace.layout(f).id;
+      if (const AnyConstraint<S>* const always = constraints.find(id, When::always)) {
+        during.add(f, *always);
+        at_end.add(f, *always);
+      }
+      if (const AnyConstraint<S>* const end = constraints.find(id, When::end)) {
+        at_end.add(f, *end);
+        relaxes = true;
+      }
+    }
+    Plan<S> plan{at_end.build(options), {}, constraints, false};
+    if (options.rescale) during.relax_simplices();
+    if (relaxes) plan.relaxed = during.build(options);
+    return plan;
+  }
+
+ private:
+  explicit Planner(const Workspace<S>& workspace)
+      : workspace_(&workspace),
+        constraints_(static_cast<std::size_t>(workspace.size()), unconstrained) {}
+
+  [[nodiscard]] ConstraintTraits traits(int f) const {
+    return at(constraints_, f).traits(workspace_->layout(f).shape);
+  }
+
+  void add(int f, const AnyConstraint<S>& constraint) {
+    const ConstraintTraits held = traits(f);
+    const bool implied =
+        held.is_box && held.bounds.contains(constraint.traits(workspace_->layout(f).shape).bounds);
+    at(constraints_, f) = implied ? constraint : compose(at(constraints_, f), constraint);
+  }
+
+  AnyUpdate<S> build(const Options& options) {
+    hand_over_scales();
+    return DefaultUpdate<S>::build(*workspace_, constraints_, options, rescalings_);
+  }
+
+  /// A constraint that only sets the scale of each component costs the fit nothing, if another
+  /// factor can take the weight. It becomes a Rescale.
+  void hand_over_scales() {
+    for (const Link& link : workspace_->model().structure().links) {
+      const auto taker = std::find_if(link.begin(), link.end(), [&](FactorMode member) {
+        const ConstraintTraits found = traits(member.factor);
+        return found.cone && !found.coupled.contains(member.mode) && is_plain(member.factor);
+      });
+      for (const FactorMode& member : link) {
+        const FactorLayout& layout = workspace_->layout(member.factor);
+        const ConstraintTraits found = traits(member.factor);
+        if (taker == link.end() || !is_plain(member.factor) ||
+            !scales_slices(found, layout.shape, member.mode)) {
+          continue;
+        }
+        AnyConstraint<S>& constraint = at(constraints_, member.factor);
+        rescalings_.emplace_back(
+            Rescale(layout.id, constraint, workspace_->layout(taker->factor).id));
+        rescaled_.push_back(member.factor);
+        constraint = Interval(found.bounds);
+      }
+    }
+  }
+
+  /// Neither frozen nor rescaled.
+  [[nodiscard]] bool is_plain(int f) const {
+    return workspace_->frozen(f) == 0 && std::count(rescaled_.begin(), rescaled_.end(), f) == 0;
+  }
+
+  /// Relaxes every simplex to nonnegativity. One that lies within a component fixed that
+  /// component's sum, which a Rescale now does.
+  void relax_simplices() {
+    std::ptrdiff_t fixed_sums = 0;
+    for (int f = 0; f < workspace_->size(); ++f) {
+      const ConstraintTraits found = traits(f);
+      const FactorLayout& layout = workspace_->layout(f);
+      if (found.simplex_total <= 0) continue;
+      at(constraints_, f) = nonnegative;
+      if (found.coupled.contains(layout.component_mode)) continue;
+      double sum = found.simplex_total;
+      for (int d = 0; d < layout.shape.order(); ++d) {
+        if (d == layout.component_mode || found.coupled.contains(d)) continue;
+        sum *= static_cast<double>(layout.shape[d]);
+      }
+      at(constraints_, f) = compose(
+          at(constraints_, f), AnyConstraint<S>(scaled(slices(layout.component_mode), 1, sum)));
+      ++fixed_sums;
+    }
+    hand_over_scales();
+    if (fixed_sums == 0 || std::ssize(rescalings_) < fixed_sums) {
+      refuse(
+          "rescale needs a simplex within each component of one factor, such as on the core's "
+          "fibres, and another factor that is free to take the weight: not frozen, bounded or "
+          "rescaled itself");
+    }
+  }
+
+  const Workspace<S>* workspace_;
+  std::vector<AnyConstraint<S>> constraints_;  ///< One for each factor.
+  std::vector<AnyUpdate<S>> rescalings_;
+  std::vector<int> rescaled_;
+};
+
+}  // namespace btd::detail
