@@ -58,7 +58,7 @@ TEST_CASE("the report stays small for large factors", "[cli]") {
 TEST_CASE("the report has finite coordinates at any scale of the data", "[cli]") {
   const double scale = GENERATE(0.0, 1e-160, 1e160);
   const auto data = mixture(GENERATE(Shape{4, 9}, Shape{4, 9, 9}), 2);
-  Array<double> multiplied(data.shape());
+  Array<double> scaled(data.shape());
   copy(data.view(), scaled.view(), scale);
   const std::string page = report_of(Workbench(scaled), 2);
   CAPTURE(scale);

@@ -8,6 +8,7 @@
 
 #include "btd/constraints/constraint.hpp"
 #include "btd/core/parts.hpp"
+#include "btd/kernels/combine.hpp"
 
 namespace btd {
 
@@ -80,18 +81,18 @@ class Composition {
   void approach_nearest(const TensorRef<S>& point, MatrixRef<S> work) const {
     constexpr int most_rounds = 2000;
     detail::fill(work.middle_cols(2, work.cols - 2), 0);
-    const S start_size = work.col(0).abs().maxCoeff();
+    const S start_size = detail::largest_magnitude(work.col(0));
     for (int round = 0; round < most_rounds; ++round) {
       S moved = 0;
       parts_.for_each([&](const auto& part, int index) {
-        work.col(1) = work.col(0);
-        work.col(0) += work.col(2 + index);
+        detail::assign(work.col(1), work.col(0));
+        kernels::add_multiple(work.col(0), 1, work.col(2 + index));
         part.apply(point);
-        work.col(1) -= work.col(0);
-        work.col(2 + index) += work.col(1);
-        if (index > 0) moved = std::max(moved, work.col(1).abs().maxCoeff());
+        kernels::add_multiple(work.col(1), -1, work.col(0));
+        kernels::add_multiple(work.col(2 + index), 1, work.col(1));
+        if (index > 0) moved = std::max(moved, detail::largest_magnitude(work.col(1)));
       });
-      const S size = std::max(start_size, work.col(0).abs().maxCoeff());
+      const S size = std::max(start_size, detail::largest_magnitude(work.col(0)));
       if (!(moved > 16 * std::numeric_limits<S>::epsilon() * size)) return;
     }
   }
@@ -106,10 +107,11 @@ class Composition {
       double moved = 0;
       parts_.for_each([&](const auto& part, int /*index*/) {
         if (feasible) return;
-        work.col(1) = work.col(0);
+        detail::assign(work.col(1), work.col(0));
         part.apply(point);
         feasible = this->template check<S>(point);
-        moved += static_cast<double>((work.col(0) - work.col(1)).abs().sum());
+        for (Index k = 0; k < work.rows; ++k)
+          moved += static_cast<double>(std::abs(work(k, 0) - work(k, 1)));
       });
       // A point that has overflowed is for the solver to report.
       if (feasible || !std::isfinite(moved)) return;

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <span>
 #include <string>
 
 #include "btd/constraints/norms.hpp"
+#include "btd/kernels/combine.hpp"
+#include "btd/kernels/sums.hpp"
 
 namespace btd {
 namespace rules {
@@ -28,7 +31,8 @@ class LinearEquality {
     for (Index row = 0; row < d.size(); ++row) {
       for (Index k = 0; k < length_; ++k) E(k, count_) = C(row, k);
       E(length_, count_) = d.data()[row];
-      if (!E.col(count_).isFinite().all())
+      if (!std::all_of(&E(0, count_), &E(0, count_) + E.rows,
+                       [](double x) { return std::isfinite(x); }))
         detail::refuse("linear_equality's row ", row, " is not finite");
       if (!add_equation(E, 1000 * rounding)) {
         detail::refuse("linear_equality has no solution: row ", row,
@@ -85,17 +89,18 @@ class LinearEquality {
   /// Takes in the equation that follows the accepted ones in E. False if it contradicts them.
   bool add_equation(MatrixRef<double> E, double tolerance) {
     const MatrixRef<double> Q = E.middle_rows(0, length_);
-    const std::span<double> added(&E(0, count_), static_cast<std::size_t>(length_));
+    const std::span<const double> added(&E(0, count_), static_cast<std::size_t>(length_));
     const double size = detail::p_norm(added, 2);
     double value_size = std::abs(E(length_, count_));
     for (Index turn = 0; turn < 2 * count_; ++turn) {
       const Index k = turn % count_;
-      E.col(count_) -= (Q.col(k) * Q.col(count_)).sum() * E.col(k);
+      kernels::add_multiple(E.col(count_), -kernels::inner_product<double>(Q.col(k), Q.col(count_)),
+                            E.col(k));
       value_size = std::max(value_size, size * std::abs(E(length_, k)));
     }
     const double left = detail::p_norm(added, 2);
     if (left <= tolerance * size) return std::abs(E(length_, count_)) <= tolerance * value_size;
-    E.col(count_++) /= left;
+    kernels::multiply_by(E.col(count_++), 1 / left);
     return true;
   }
 

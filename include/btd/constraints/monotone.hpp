@@ -79,7 +79,7 @@ struct Unimodal {
   static void apply(std::span<S> x) {
     const Index size = std::ssize(x);
     // Squares of the entries themselves could leave the range of double.
-    const double unit = MatrixRef<S>{x.data(), size, 1}.col(0).abs().maxCoeff();
+    const double unit = detail::largest_magnitude(MatrixRef<S>{x.data(), size, 1});
     if (unit == 0) return;
     double* const cost = detail::thread_scratch<double, Unimodal>(size + 1);
     cost[0] = 0;

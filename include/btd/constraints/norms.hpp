@@ -13,16 +13,19 @@ namespace btd {
 namespace detail {
 
 /// (sum |x|^p)^(1/p), without overflow or underflow. p may be infinite.
-template <RealElement T>
-double p_norm(std::span<T> x, double p) {
-  const auto entries = MatrixRef<T>{x.data(), std::ssize(x), 1}.col(0);
-  const double largest = entries.abs().template maxCoeff<Eigen::PropagateNaN>();
-  if (std::isinf(p) || !(largest > 0)) return largest;
-  const auto shares = entries.abs().template cast<double>() / largest;
-  if (p == 1) return largest * shares.sum();
-  if (p == 2) return largest * std::sqrt(shares.square().sum());
+template <Real S>
+[[gnu::noinline]] double p_norm(std::span<const S> x, double p) {
   double sum = 0;
-  for (Index k = 0; k < shares.size(); ++k) sum += std::pow(shares[k], p);
+  if (p == 1) {
+    for (const S entry : x) sum += static_cast<double>(std::abs(entry));
+    return sum;
+  }
+  const double largest = largest_magnitude(MatrixRef<const S>{x.data(), std::ssize(x), 1});
+  if (std::isinf(p) || largest == 0) return largest;
+  for (const S entry : x) {
+    const double share = static_cast<double>(std::abs(entry)) / largest;
+    sum += p == 2 ? share * share : std::pow(share, p);
+  }
   return largest * std::pow(sum, 1 / p);
 }
 
@@ -38,10 +41,10 @@ struct Scaled {
 
   template <Real S>
   void apply(std::span<S> x) const {
-    double found = mean_norm(x);
+    double found = mean_norm<S>(x);
     if (found == 0) {
       std::fill(x.begin(), x.end(), S{1});
-      found = mean_norm(x);
+      found = mean_norm<S>(x);
     }
     for (S& entry : x) entry = static_cast<S>(static_cast<double>(entry) / found * norm);
   }
@@ -56,8 +59,8 @@ struct Scaled {
   [[nodiscard]] std::string name() const { return detail::text("scaled(", p, ", ", norm, ")"); }
 
  private:
-  template <RealElement T>
-  [[nodiscard]] double mean_norm(std::span<T> x) const {
+  template <Real S>
+  [[nodiscard]] double mean_norm(std::span<const S> x) const {
     const std::size_t length = x.size() / static_cast<std::size_t>(fibres);
     double sum = 0;
     for (std::size_t first = 0; first < x.size(); first += length) {
@@ -75,7 +78,7 @@ struct Ball {
 
   template <Real S>
   void apply(std::span<S> x) const {
-    if (!sphere && detail::p_norm(x, p) <= radius) return;
+    if (!sphere && detail::p_norm<S>(x, p) <= radius) return;
     if (p == 2) return Scaled{2, radius}.apply(x);
     p == 1 ? onto_l1_sphere(x) : onto_linf_sphere(x);
   }

@@ -23,8 +23,8 @@ class Orthonormal {
     struct Small;
     const Copy copied = as_columns<S>(x);
     const MatrixRef<double> X = copied.matrix;
-    const double largest = X.flat().col(0).abs().maxCoeff();
-    if (largest > 0) X.flat().col(0) /= largest;
+    const double largest = detail::largest_magnitude(X);
+    if (std::isnormal(largest)) kernels::multiply_by(X, 1 / largest);
     const MatrixRef<double> small = detail::scratch_matrix<double, Small>(X.cols, X.cols);
     kernels::multiply_transposed<double>(small, X, X);
     // A solver for each size, since a change of size allocates.
@@ -45,7 +45,7 @@ class Orthonormal {
     const MatrixRef<double> X = as_columns(x).matrix;
     for (Index c = 0; c < X.cols; ++c) {
       for (Index k = 0; k <= c; ++k) {
-        const double excess = (X.col(k) * X.col(c)).sum() - (k == c ? 1 : 0);
+        const double excess = kernels::inner_product<double>(X.col(k), X.col(c)) - (k == c ? 1 : 0);
         if (!(std::abs(excess) <= detail::feasibility_tolerance<S>)) return false;
       }
     }

@@ -53,7 +53,7 @@ class Buffer {
 
 /// Room for `count` values that belongs to this thread and to the one use that `Tag` names.
 template <Real S, class Tag>
-S* thread_scratch(Index count) {
+[[gnu::noinline]] S* thread_scratch(Index count) {
   thread_local Buffer<S> buffer;
   return buffer.reserve(count);
 }

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <cmath>
 #include <type_traits>
 
 #include "btd/core/buffer.hpp"
@@ -36,22 +37,16 @@ struct MatrixRef {
   /// All entries as one column, for a matrix without gaps.
   [[nodiscard]] MatrixRef flat() const { return {data, rows * cols, 1}; }
 
-  /// One column, as an Eigen array.
-  [[nodiscard]] auto col(Index index) const {
-    return Eigen::Map<Like<Eigen::Array<Scalar, Eigen::Dynamic, 1>>>(data + index * stride, rows);
-  }
+  [[nodiscard]] MatrixRef col(Index index) const { return middle_cols(index, 1); }
 
   /// The whole, as an Eigen matrix.
   [[nodiscard]] auto eigen() const {
-    return Eigen::Map<Like<Matrix<Scalar>>, 0, Eigen::OuterStride<>>(data, rows, cols,
-                                                                     Eigen::OuterStride<>(stride));
+    using Plain = std::conditional_t<std::is_const_v<T>, const Matrix<Scalar>, Matrix<Scalar>>;
+    return Eigen::Map<Plain, 0, Eigen::OuterStride<>>(data, rows, cols,
+                                                      Eigen::OuterStride<>(stride));
   }
 
   [[nodiscard]] TensorRef<T> tensor() const { return {data, {rows, cols}, Shape{1, stride}}; }
-
- private:
-  template <class Plain>
-  using Like = std::conditional_t<std::is_const_v<T>, const Plain, Plain>;
 };
 
 /// A read-only MatrixRef parameter that a writable one converts to, as it does not deduce S.
@@ -82,7 +77,7 @@ MatrixRef<S> scratch_matrix(Index rows, Index cols) {
 }
 
 template <RealElement From, Real To>
-void assign(MatrixRef<To> to, MatrixRef<From> from) {
+[[gnu::noinline]] void assign(MatrixRef<To> to, MatrixRef<From> from) {
   for (Index c = 0; c < to.cols; ++c) {
     const From* source = &from(0, c);
     if constexpr (std::is_same_v<const From, const To>) {
@@ -98,8 +93,17 @@ void fill(MatrixRef<S> x, std::type_identity_t<S> value) {
   for (Index c = 0; c < x.cols; ++c) std::fill_n(&x(0, c), x.rows, value);
 }
 
+template <RealElement T>
+std::remove_const_t<T> largest_magnitude(MatrixRef<T> x) {
+  std::remove_const_t<T> largest = 0;
+  for (Index c = 0; c < x.cols; ++c) {
+    for (Index r = 0; r < x.rows; ++r) largest = std::max(largest, std::abs(x(r, c)));
+  }
+  return largest;
+}
+
 template <RealElement From, Real To>
-MatrixRef<To> transpose_into(MatrixBuffer<To>& to, MatrixRef<From> from) {
+[[gnu::noinline]] MatrixRef<To> transpose_into(MatrixBuffer<To>& to, MatrixRef<From> from) {
   const MatrixRef<To> out = to.resize(from.cols, from.rows);
   for (Index c = 0; c < from.cols; ++c) {
     for (Index r = 0; r < from.rows; ++r) out(c, r) = static_cast<To>(from(r, c));

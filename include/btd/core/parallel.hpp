@@ -89,7 +89,7 @@ void for_each_tile(const Tiling& tiling, const Visit& visit) {
 /// a given thread count always gives the same bits.
 class Sum {
  public:
-  void reset(int parts, Index rows = 1, Index cols = 1) {
+  [[gnu::noinline]] void reset(int parts, Index rows = 1, Index cols = 1) {
     constexpr Index cache_line = 8;  // Parts that shared a line would slow each other.
     rows_ = rows;
     cols_ = cols;
@@ -101,7 +101,7 @@ class Sum {
   /// `term` must have no gaps between its columns.
   template <Real S>
   void add(int part, MatrixRef<S> term) {
-    partial(part).flat().col(0) += term.flat().col(0).template cast<double>();
+    partial(part).flat().eigen() += term.flat().eigen().template cast<double>();
   }
 
   /// One part's share, to add to in place.
@@ -110,7 +110,9 @@ class Sum {
   /// Adds up the parts. Call it once per reset.
   MatrixRef<double> total() {
     const MatrixRef<double> partials = partials_.ref();
-    for (Index part = 1; part < partials.cols; ++part) partials.col(0) += partials.col(part);
+    for (Index part = 1; part < partials.cols; ++part) {
+      for (Index k = 0; k < partials.rows; ++k) partials(k, 0) += partials(k, part);
+    }
     return {partials.data, rows_, cols_};
   }
 

@@ -38,7 +38,7 @@ class Shape {
     for (; first != last; ++first) push_back(static_cast<Index>(*first));
   }
 
-  static Shape filled(int order, Index value) {
+  [[gnu::noinline]] static Shape filled(int order, Index value) {
     Shape shape;
     while (shape.order() < order) shape.push_back(value);
     return shape;
@@ -83,7 +83,7 @@ class Shape {
 };
 
 /// The strides of a tensor stored without gaps.
-inline Shape dense_strides(const Shape& shape, StorageOrder storage) {
+[[gnu::noinline]] inline Shape dense_strides(const Shape& shape, StorageOrder storage) {
   Shape strides = shape;
   Index stride = 1;
   for (int step = 0; step < shape.order(); ++step) {

@@ -39,12 +39,12 @@ class TensorRef {
   }
 
   /// The entries whose index along `mode` lies in [first, first + count).
-  [[nodiscard]] TensorRef slice(int mode, Index first, Index count = 1) const {
+  [[nodiscard, gnu::noinline]] TensorRef slice(int mode, Index first, Index count = 1) const {
     return {data_ + first * strides_[mode], shape_.with(mode, count), strides_};
   }
 
   /// Whether the entries follow each other without gaps in the given order.
-  [[nodiscard]] bool is_dense(StorageOrder storage) const {
+  [[nodiscard, gnu::noinline]] bool is_dense(StorageOrder storage) const {
     const Shape dense = dense_strides(shape_, storage);
     for (int mode = 0; mode < order(); ++mode) {
       if (shape_[mode] > 1 && strides_[mode] != dense[mode]) return false;
@@ -61,7 +61,7 @@ class TensorRef {
 namespace detail {
 
 /// Steps `position` to the next one in column-major order; false once it has wrapped around.
-inline bool advance(Shape& position, const Shape& shape) {
+[[gnu::noinline]] inline bool advance(Shape& position, const Shape& shape) {
   for (int mode = 0; mode < shape.order(); ++mode) {
     if (++position[mode] < shape[mode]) return true;
     position[mode] = 0;
@@ -70,7 +70,7 @@ inline bool advance(Shape& position, const Shape& shape) {
 }
 
 /// The modes from the smallest stride to the largest.
-inline Shape modes_by_stride(const Shape& strides) {
+[[gnu::noinline]] inline Shape modes_by_stride(const Shape& strides) {
   Shape modes;
   for (int mode = 0; mode < strides.order(); ++mode) {
     modes.push_back(mode);
@@ -99,7 +99,7 @@ struct Loops {
   }
 
   /// Removes the innermost loop, and returns its size and stride.
-  std::pair<Index, Index> take_innermost() {
+  [[gnu::noinline]] std::pair<Index, Index> take_innermost() {
     if (sizes.order() == 0) return {1, 1};
     const std::pair innermost{sizes[0], strides[0]};
     sizes = Shape(sizes.begin() + 1, sizes.end());
@@ -123,8 +123,8 @@ struct Loops {
 };
 
 /// Loops over `modes`, in memory order or else with the lowest mode innermost.
-inline Loops loops_over(const Shape& shape, const Shape& strides, ModeSet modes,
-                        bool memory_order) {
+[[gnu::noinline]] inline Loops loops_over(const Shape& shape, const Shape& strides, ModeSet modes,
+                                          bool memory_order) {
   const Shape sorted = modes_by_stride(strides);
   Loops loops;
   for (int k = 0; k < shape.order(); ++k) {

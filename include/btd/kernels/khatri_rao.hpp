@@ -3,6 +3,7 @@
 #include <span>
 
 #include "btd/core/parallel.hpp"
+#include "btd/kernels/combine.hpp"
 #include "btd/kernels/multiply.hpp"
 
 namespace btd::kernels {
@@ -24,11 +25,15 @@ void outer_of_columns(Matrices<S> matrices, Index r, S* out) {
   out[0] = 1;
   Index filled = 1;
   for (const MatrixRef<const S>& A : matrices) {
-    const MatrixRef<S> blocks{out, filled, A.rows};
     if (filled == 1) {
-      MatrixRef<S>{out, A.rows, 1}.col(0) = S{out[0]} * A.col(r);
+      const S weight = out[0];
+      for (Index i = 0; i < A.rows; ++i) out[i] = weight * A(i, r);
     } else {
-      for (Index i = A.rows - 1; i >= 0; --i) blocks.col(i) = A(i, r) * blocks.col(0);
+      // The other blocks are multiples of the first, which therefore changes last.
+      const MatrixRef<S> blocks{out, filled, A.rows};
+      if (A.rows > 1)
+        multiply(blocks.middle_cols(1, A.rows - 1), blocks.col(0), {&A(1, r), 1, A.rows - 1});
+      multiply_by(blocks.col(0), A(0, r));
     }
     filled *= A.rows;
   }
@@ -73,7 +78,7 @@ void contract_columns(MatrixIn<S> T, Matrices<S> matrices, std::size_t kept, Mat
       partial = out;
     }
     outer_of_columns(faster, r, weights);
-    multiply_transposed<S>(M.middle_cols(r, 1), {partial, before, M.rows}, {weights, before, 1});
+    multiply_transposed<S>(M.col(r), {partial, before, M.rows}, {weights, before, 1});
   });
 }
 

@@ -235,16 +235,17 @@ struct MultiplyTransposed : Product<S> {
 
 /// C = alpha A B, or C += alpha A B. No size may be zero.
 template <Real S>
-void multiply(MatrixRef<S> C, MatrixIn<S> A, MatrixIn<S> B, std::type_identity_t<S> alpha = 1,
-              Into into = Into::overwrite, MatrixIn<S> ahead = {}) {
+[[gnu::noinline]] void multiply(MatrixRef<S> C, MatrixIn<S> A, MatrixIn<S> B,
+                                std::type_identity_t<S> alpha = 1, Into into = Into::overwrite,
+                                MatrixIn<S> ahead = {}) {
   dispatch(Multiply<S>{{C, A, B, alpha, into, ahead}}, A.rows * Index{sizeof(S)});
 }
 
 /// C = alpha A' B, or C += alpha A' B. No size may be zero.
 template <Real S>
-void multiply_transposed(MatrixRef<S> C, MatrixIn<S> A, MatrixIn<S> B,
-                         std::type_identity_t<S> alpha = 1, Into into = Into::overwrite,
-                         MatrixIn<S> ahead = {}) {
+[[gnu::noinline]] void multiply_transposed(MatrixRef<S> C, MatrixIn<S> A, MatrixIn<S> B,
+                                           std::type_identity_t<S> alpha = 1,
+                                           Into into = Into::overwrite, MatrixIn<S> ahead = {}) {
   dispatch(MultiplyTransposed<S>{{C, A, B, alpha, into, ahead}}, A.rows * Index{sizeof(S)});
 }
 

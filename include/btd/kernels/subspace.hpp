@@ -10,12 +10,12 @@ namespace btd::kernels {
 /// Makes column c of V a unit vector orthogonal to the columns before it, by Gram-Schmidt done
 /// twice. A column that lies in their span becomes zero.
 inline void orthonormalize_column(MatrixRef<double> V, Index c) {
-  const MatrixRef<double> v = V.middle_cols(c, 1);
+  const MatrixRef<double> v = V.col(c);
   double norm = 0;
   for (int round = 0; round < 2; ++round) {
-    for (Index k = 0; k < c; ++k) v.col(0) -= (V.col(k) * v.col(0)).sum() * V.col(k);
+    for (Index k = 0; k < c; ++k) add_multiple(v, -inner_product<double>(V.col(k), v), V.col(k));
     norm = std::sqrt(squared_norm<double>(v));
-    v.col(0) *= norm > (round == 0 ? 0 : 0.5) ? 1 / norm : 0;
+    multiply_by(v, norm > (round == 0 ? 0 : 0.5) ? 1 / norm : 0);
   }
 }
 
@@ -23,7 +23,8 @@ inline void orthonormalize_column(MatrixRef<double> V, Index c) {
 /// for those that depend on earlier ones.
 inline void complete_orthonormal_basis(MatrixRef<double> V) {
   for (Index c = 0, coordinate = 0; c < V.cols; ++c) {
-    for (orthonormalize_column(V, c); (V.col(c) == 0).all() && coordinate < V.rows; ++coordinate) {
+    for (orthonormalize_column(V, c); squared_norm<double>(V.col(c)) == 0 && coordinate < V.rows;
+         ++coordinate) {
       V(coordinate, c) = 1;
       orthonormalize_column(V, c);
     }
@@ -48,13 +49,14 @@ class SubspaceIteration {
     const MatrixRef<double> rotated = wide.resize(V.rows, V.cols);
     detail::assign(rotated, V);
     for (Index c = 0; c < V.cols; ++c) {
-      for (Index k = 0; k <= c; ++k) H(k, c) = H(c, k) = (rotated.col(k) * W.col(c)).sum();
+      for (Index k = 0; k <= c; ++k)
+        H(k, c) = H(c, k) = inner_product<double>(rotated.col(k), W.col(c));
     }
     SymmetricEigen eigen;
     const MatrixRef<const double> Q = eigen.decompose(H);
     detail::fill(rotated, 0);
     for (Index c = 0; c < V.cols; ++c) {
-      for (Index k = 0; k < V.cols; ++k) rotated.col(c) += Q(k, c) * W.col(k);
+      for (Index k = 0; k < V.cols; ++k) add_multiple(rotated.col(c), Q(k, c), W.col(k));
     }
     orthonormalize_into(V, rotated);
   }

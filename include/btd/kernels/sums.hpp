@@ -48,8 +48,39 @@ struct PairSum {
   }
 };
 
+/// sums[i] += weight |scale X[i, :]|^2
 template <Real S>
-double sum_pairs(PairSum<S> sum) {
+struct AddSquares {
+  S* sums;
+  MatrixRef<const S> X;
+  S scale;
+  S weight;
+
+  template <int Bytes>
+  [[gnu::always_inline]] void run() const {
+    using V = Simd<S, Bytes>;
+    const AddSquares own = *this;
+    for (Index col = 0; col < own.X.cols; ++col) {
+      const S* const x = &own.X(0, col);
+      Index k = 0;
+      for (; k + V::width <= own.X.rows; k += V::width) {
+        const typename V::Vector entry = own.scale * V::at(x + k).lanes;
+        V::at(own.sums + k).lanes += own.weight * entry * entry;
+      }
+      for (; k < own.X.rows; ++k)
+        own.sums[k] += own.weight * (own.scale * x[k]) * (own.scale * x[k]);
+    }
+  }
+};
+
+template <Real S>
+void add_squares(MatrixRef<S> sums, std::type_identity_t<S> weight, MatrixIn<S> X,
+                 std::type_identity_t<S> scale = 1) {
+  dispatch(AddSquares<S>{sums.data, X, scale, weight});
+}
+
+template <Real S>
+[[gnu::noinline]] double sum_pairs(PairSum<S> sum) {
   if (sum.X.stride == sum.X.rows && sum.Y.stride == sum.Y.rows) {
     sum.X = sum.X.flat();
     sum.Y = sum.Y.flat();

@@ -5,7 +5,8 @@
 #include <limits>
 
 #include "btd/core/matrix_ref.hpp"
-#include "btd/kernels/multiply.hpp"
+#include "btd/kernels/combine.hpp"
+#include "btd/kernels/sums.hpp"
 
 namespace btd::kernels {
 
@@ -26,11 +27,11 @@ class SymmetricEigen {
     const MatrixRef<const double> tridiagonal{solver_.eigenvectors().data(), n, n};
     const MatrixRef<double> vectors = vectors_.resize(n, n);
     for (Index c = 0; c < n; ++c) {
-      vectors.col(c) = tridiagonal.col(n - 1 - c);
+      detail::assign(vectors.col(c), tridiagonal.col(n - 1 - c));
       for (Index k = n - 3; k >= 0; --k) {
-        const auto v = work_.ref().middle_rows(k + 1, n - k - 1).col(k);
-        auto x = vectors.middle_rows(k + 1, n - k - 1).col(c);
-        x -= (v * x).sum() * v;
+        const MatrixRef<double> v = work_.ref().middle_rows(k + 1, n - k - 1).col(k);
+        const MatrixRef<double> x = vectors.middle_rows(k + 1, n - k - 1).col(c);
+        add_multiple(x, -inner_product<double>(v, x), v);
       }
     }
     return vectors;
@@ -45,9 +46,9 @@ class SymmetricEigen {
   void solve(MatrixRef<const double> G, int options) {
     const Index n = G.rows;
     const MatrixRef<double> T = work_.resize(n, n + 1);
-    scale_ = std::numeric_limits<double>::min();
-    for (Index c = 0; c < n; ++c) scale_ = std::max(scale_, G.col(c).abs().maxCoeff());
-    for (Index c = 0; c < n; ++c) T.col(c) = G.col(c) / scale_;
+    scale_ = std::max(std::numeric_limits<double>::min(), detail::largest_magnitude(G));
+    detail::assign(T.middle_cols(0, n), G);
+    multiply_by(T.middle_cols(0, n), 1 / scale_);
     diagonal_.resize(n);
     off_diagonal_.resize(n - 1);
     for (Index k = 0; k < n; ++k) {
@@ -61,19 +62,22 @@ class SymmetricEigen {
   /// T <- H T H with H = I - v v', which zeroes column k below its first entry here. Leaves v in
   /// that column and returns the entry.
   static double reflect(MatrixRef<double> T, Index k) {
-    auto v = T.col(k);
-    const double norm = std::copysign(std::sqrt((v * v).sum()), v[0]);
+    const MatrixRef<double> v = T.col(k);
+    const double norm = std::copysign(std::sqrt(squared_norm<double>(v)), v(0, 0));
     if (std::abs(norm) < 1e-100) {
-      v = 0;
+      detail::fill(v, 0);
       return 0;
     }
-    v[0] += norm;
-    v /= std::sqrt(norm * v[0]);
+    v(0, 0) += norm;
+    multiply_by(v, 1 / std::sqrt(norm * v(0, 0)));
     const MatrixRef<double> rest = T.middle_cols(k + 1, T.rows);
-    auto w = T.col(T.cols - 1);
-    for (Index c = 0; c < T.rows; ++c) w[c] = (rest.col(c) * v).sum();
-    w -= (w * v).sum() / 2 * v;
-    for (Index c = 0; c < T.rows; ++c) rest.col(c) -= w[c] * v + v[c] * w;
+    const MatrixRef<double> w = T.col(T.cols - 1);
+    for (Index c = 0; c < T.rows; ++c) w(c, 0) = inner_product<double>(rest.col(c), v);
+    add_multiple(w, -inner_product<double>(w, v) / 2, v);
+    for (Index c = 0; c < T.rows; ++c) {
+      add_multiple(rest.col(c), -w(c, 0), v);
+      add_multiple(rest.col(c), -v(c, 0), w);
+    }
     return -norm;
   }
 
@@ -92,11 +96,9 @@ inline void invert_gram(MatrixRef<double> G, double ridge) {
   for (Index k = 0; k < G.rows; ++k) {
     const double inverse = G(k, k) > std::numeric_limits<double>::min() ? 1 / G(k, k) : 0;
     G(k, k) = 1;
-    G.col(k) *= inverse;
+    multiply_by(G.col(k), inverse);
     for (Index c = 0; c < G.cols; ++c) {
-      if (c == k) continue;
-      const double factor = std::exchange(G(k, c), 0);
-      G.col(c) -= factor * G.col(k);
+      if (c != k) add_multiple(G.col(c), -std::exchange(G(k, c), 0), G.col(k));
     }
   }
 }

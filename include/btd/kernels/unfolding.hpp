@@ -4,6 +4,7 @@
 
 #include "btd/core/matrix_ref.hpp"
 #include "btd/core/parallel.hpp"
+#include "btd/kernels/combine.hpp"
 #include "btd/kernels/multiply.hpp"
 #include "btd/kernels/sums.hpp"
 
@@ -98,17 +99,14 @@ struct Unfolding {
   void squared_norms(MatrixRef<S> out, detail::Threads threads) const {
     detail::fill(out, 0);
     detail::for_each_tile(tiling(1, threads), [&](int /*part*/, Index first, Index count) {
-      for_each_panel(first, count, Fetch::all,
-                     [&](MatrixRef<const S> panel, Index row, Index rows) {
-                       for (Index c = 0; c < panel.cols; ++c) {
-                         const auto squares = (scale * panel.col(c)).square();
-                         if (fibres_are_columns()) {
-                           out(first + row + c, 0) = squares.sum();
-                         } else {
-                           out.middle_rows(first + row, rows).col(0) += squares;
-                         }
-                       }
-                     });
+      for_each_panel(
+          first, count, Fetch::all, [&](MatrixRef<const S> panel, Index row, Index rows) {
+            if (!fibres_are_columns())
+              return add_squares(out.middle_rows(first + row, rows), 1, panel, scale);
+            for (Index c = 0; c < rows; ++c) {
+              out(first + row + c, 0) = static_cast<S>(squared_norm<S>(panel.col(c), scale));
+            }
+          });
     });
   }
 

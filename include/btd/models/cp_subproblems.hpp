@@ -32,7 +32,9 @@ class CPSubproblems final : public Subproblems<S> {
     const MatrixRef<double> product = gram_.resize(rank, rank);
     fill(product, 1);
     for (int f = 0; f < factors.size(); ++f) {
-      if (f != factor) product.flat().col(0) *= factors.self_gram(f).flat().col(0);
+      if (f == factor) continue;
+      const double* const other = factors.self_gram(f).data;
+      for (Index k = 0; k < rank * rank; ++k) product.data[k] *= other[k];
     }
     G.set(0, product);
   }

@@ -42,7 +42,7 @@ struct FactorLayout {
   /// Some rows and columns of the matrix, as a tensor with the factor's modes. If the rows hold
   /// whole groups along some modes, those modes keep their size.
   template <RealElement T>
-  [[nodiscard]] TensorRef<T> tensor_of(MatrixRef<T> piece) const {
+  [[nodiscard, gnu::noinline]] TensorRef<T> tensor_of(MatrixRef<T> piece) const {
     Shape sizes = shape.with(component_mode, piece.cols);
     if (piece.rows != rows()) {
       Index left = piece.rows;

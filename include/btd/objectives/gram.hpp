@@ -112,14 +112,17 @@ class Gram {
   MatrixRef<const double> curvature(Curvature kind) {
     const auto slot = static_cast<Index>(kind);
     const MatrixRef<const double> G = free_block(factors_.back().exact.ref());
-    const MatrixRef<double> L = curvatures_.resize(G.cols, 3).middle_cols(slot, 1);
+    const MatrixRef<double> L = curvatures_.resize(G.cols, 3).col(slot);
     if (std::exchange(detail::at(known_curvatures_, slot), true)) return L;
-    if (kind == Curvature::spectral_norm) L.col(0) = factors_.back().eigen.largest_eigenvalue(G);
-    for (Index r = 0; r < G.cols && kind != Curvature::spectral_norm; ++r) {
-      L(r, 0) = kind == Curvature::diagonal ? G(r, r) : G.col(r).abs().sum();
+    detail::fill(
+        L, kind == Curvature::spectral_norm ? factors_.back().eigen.largest_eigenvalue(G) : 0);
+    for (Index r = 0; r < G.cols; ++r) {
+      if (kind == Curvature::diagonal) L(r, 0) = G(r, r);
+      for (Index s = 0; s < G.rows && kind == Curvature::row_sums; ++s)
+        L(r, 0) += std::abs(G(s, r));
     }
     for (int k = 0; k + 1 < kronecker_factors(); ++k) {
-      L.col(0) *= detail::at(factors_, k).eigen.largest_eigenvalue(exact(k));
+      kernels::multiply_by(L, detail::at(factors_, k).eigen.largest_eigenvalue(exact(k)));
     }
     return L;
   }
@@ -150,7 +153,7 @@ class Gram {
       kernels::Unfolding<S>{in, 1, G.rows, rotated.rows}.times(0, G, rotated);
       in = rotated.data;
     }
-    MatrixRef<S>{out.data, size, 1}.col(0) += alpha * MatrixRef<const S>{in, size, 1}.col(0);
+    kernels::add_multiple(out.flat(), alpha, {in, size, 1});
   }
 
   std::vector<Factor> factors_;

@@ -37,19 +37,19 @@ void extreme_fibres(const kernels::Unfolding<S>& Y, Threads threads, MatrixRef<S
   MatrixBuffer<S> per_fibre;
   MatrixBuffer<S> direction;
   MatrixBuffer<double> chosen;
-  const MatrixRef<S> distances = per_fibre.resize(Y.fibres(), 2).middle_cols(0, 1);
-  const MatrixRef<S> along = per_fibre.ref().middle_cols(1, 1);
+  const MatrixRef<S> distances = per_fibre.resize(Y.fibres(), 2).col(0);
+  const MatrixRef<S> along = per_fibre.ref().col(1);
   const MatrixRef<double> basis = chosen.resize(Y.length, out.cols);
   Y.squared_norms(distances, threads);
   for (Index r = 0; r < out.cols; ++r) {
     const Index farthest =
         std::max_element(distances.data, distances.data + distances.rows) - distances.data;
     for (Index i = 0; i < Y.length; ++i) out(i, r) = Y(farthest, i);
-    assign(basis.middle_cols(r, 1), out.middle_cols(r, 1));
+    assign(basis.col(r), out.col(r));
     kernels::orthonormalize_column(basis, r);
-    assign(direction.resize(Y.length, 1), basis.middle_cols(r, 1));
+    assign(direction.resize(Y.length, 1), basis.col(r));
     Y.times(direction.ref(), along, threads);
-    distances.col(0) -= along.col(0) * along.col(0);
+    kernels::add_squares(distances, -1, along);
     distances(farthest, 0) = -1;
   }
 }

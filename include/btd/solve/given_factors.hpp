@@ -69,9 +69,9 @@ class GivenFactors {
     copy(of(f)->values.view(), workspace.layout(f).tensor_of(head), 1 / workspace.state(f).unit);
     const double wanted = kernels::squared_norm<S>(head) / static_cast<double>(head.cols);
     for (Index r = head.cols; r < X.cols; ++r) {
-      const MatrixRef<S> x = X.middle_cols(r, 1);
+      const MatrixRef<S> x = X.col(r);
       const double scale = std::sqrt(wanted / kernels::squared_norm<S>(x));
-      if (std::isnormal(scale)) x.col(0) *= static_cast<S>(scale);
+      if (std::isnormal(scale)) kernels::multiply_by(x, scale);
     }
     workspace.changed(f);
   }

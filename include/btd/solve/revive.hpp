@@ -67,8 +67,8 @@ bool revive_components(Workspace<S>& workspace) {
         const double typical =
             std::sqrt(kernels::squared_norm<S>(X) / static_cast<double>(X.rows * X.cols));
         randomize(workspace, f, r, 1);
-        if (typical > 0) X.col(r) *= static_cast<S>(typical);
-        workspace.project(f, X.middle_cols(r, 1));
+        if (typical > 0) kernels::multiply_by(X.col(r), typical);
+        workspace.project(f, X.col(r));
         revived = true;
       }
     }

@@ -22,9 +22,7 @@ void scale_to_data(Workspace<S>& workspace, const GivenFactors<S>& given) {
   if (chosen < 0) return;
   const double model = workspace.squared_model_norm(chosen);
   if (!(model > 0)) return;
-  const MatrixRef<S> X = workspace.matrix(chosen);
-  const auto scale = static_cast<S>(std::sqrt(workspace.squared_data_norm() / model));
-  for (Index r = 0; r < X.cols; ++r) X.col(r) *= scale;
+  kernels::multiply_by(workspace.matrix(chosen), std::sqrt(workspace.squared_data_norm() / model));
   workspace.changed(chosen);
 }
 
@@ -51,14 +49,14 @@ void start_from_data(Workspace<S>& workspace, int mode, Start kind) {
   } else {
     extreme_fibres(Y, threads, proposed);
   }
-  constexpr auto random_share = static_cast<S>(0.1);
+  constexpr double random_share = 0.1;
   // Given components will overwrite the leading columns, so the best proposals go last.
   for (Index r = 0; r < proposed.cols; ++r) {
     const MatrixRef<S> x = X.middle_cols(X.cols - 1 - r, 1);
-    const MatrixRef<S> y = proposed.middle_cols(r, 1);
+    const MatrixRef<S> y = proposed.col(r);
     const auto scale =
         static_cast<S>(std::sqrt(kernels::squared_norm<S>(x) / kernels::squared_norm<S>(y)));
-    if (std::isnormal(scale)) x.col(0) = random_share * x.col(0) + scale * y.col(0);
+    if (std::isnormal(scale)) kernels::combine(random_share, x, scale, y);
   }
 }
 

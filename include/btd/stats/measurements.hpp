@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "btd/stats/progress.hpp"
 #include "btd/update/workspace.hpp"
@@ -28,8 +29,7 @@ class Measurements final : public Progress {
       if (slope == 0) return 0.0;
       const double size = norm(X);
       const double t = std::sqrt(std::numeric_limits<S>::epsilon()) * (size > 0 ? size : 1) / slope;
-      for (Index r = 0; r < X.cols; ++r)
-        descent.col(r) = X.col(r) + static_cast<S>(t) * descent.col(r);
+      kernels::combine(t, descent, 1, X);
       workspace_->project(f, descent);
       return distance(descent, X) / t;
     });
@@ -51,8 +51,8 @@ class Measurements final : public Progress {
     const int f = workspace_->index_of(id);
     const MatrixRef<S> sizes = workspace_->state(f).step_sizes.ref();
     if (sizes.rows == 0) return undefined;
-    return static_cast<double>(sizes.col(0).sum()) / static_cast<double>(sizes.rows) /
-           workspace_->curvature_unit(f);
+    return std::accumulate(sizes.data, sizes.data + sizes.rows, 0.0) /
+           static_cast<double>(sizes.rows) / workspace_->curvature_unit(f);
   }
 
   [[nodiscard]] double lipschitz_constant(FactorId id) const override {

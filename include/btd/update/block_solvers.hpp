@@ -23,9 +23,10 @@ void sweep_columns(const Tile<S>& tile, const AnyConstraint<S>& constraint, int 
   const MatrixRef<S> descent = scratch_matrix<S, Descent>(tile.X.rows, 1);
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     for (Index r = 0; r < G.cols; ++r) {
-      kernels::multiply(descent, tile.X, G.middle_cols(r, 1));
-      tile.X.col(r) += tile.state->step_sizes.ref()(r, 0) * (tile.M.col(r) - descent.col(0));
-      constraint.apply(tile.layout->tensor_of(tile.X.middle_cols(r, 1)));
+      assign(descent, tile.M.col(r));
+      kernels::multiply(descent, tile.X, G.col(r), -1, kernels::Into::add);
+      kernels::add_multiple(tile.X.col(r), tile.state->step_sizes.ref()(r, 0), descent);
+      constraint.apply(tile.layout->tensor_of(tile.X.col(r)));
     }
   }
 }
@@ -63,9 +64,9 @@ class CoreSweeps {
     S gain = 0;
     for (Index c = 0; c < K.rows; ++c) {
       if (!(K(c, c) >= std::numeric_limits<S>::min())) continue;
-      assign(change, slices.middle_cols(c, 1));
+      assign(change, slices.col(c));
       gain += sweep_slices(level - 1, scale * K(c, c), x + c * size, change, spare + size);
-      change.col(0) -= slices.col(c);
+      kernels::add_multiple(change, -1, slices.col(c));
       kernels::multiply(slices, change, K.middle_rows(c, 1), 1 / K(c, c), kernels::Into::add);
     }
     return gain;

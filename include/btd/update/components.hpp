@@ -41,7 +41,7 @@ double component_norm(Workspace<S>& workspace, FactorMode where, Index r) {
 template <Real S>
 void scale_component(const FactorLayout& layout, MatrixRef<S> X, int mode, Index r, double scale) {
   if (mode == layout.component_mode) {
-    X.col(r) *= static_cast<S>(scale);
+    kernels::multiply_by(X.col(r), scale);
   } else {
     const TensorRef<S> slice = layout.tensor_of(X).slice(mode, r);
     copy(slice, slice, scale);

@@ -14,13 +14,10 @@ template <Real S, std::invocable<Index> Weight>
 void extrapolate(MatrixRef<S> X, MatrixRef<S> previous, Weight omega_of) {
   for (Index r = 0; r < X.cols; ++r) {
     const auto omega = static_cast<S>(omega_of(r));
-    auto x = X.col(r);
-    auto other = previous.col(r);
     if (omega == 0) {
-      other = x;
+      assign(previous.col(r), X.col(r));
     } else {
-      other = x + omega * (x - other);
-      other.swap(x);
+      kernels::dispatch(kernels::Extrapolate<S>{&X(0, r), &previous(0, r), X.rows, omega});
     }
   }
 }

@@ -96,7 +96,7 @@ class SpectralStep {
     const double L = G.curvature(Curvature::spectral_norm)(0, 0);
     double stretch = 1;
     if (std::exchange(history.known, true)) {
-      s.flat().col(0) -= X.flat().col(0);
+      kernels::add_multiple(s, -1, X);
       const MatrixRef<S> sG = detail::scratch_matrix<S, SpectralStep>(X.rows, X.cols);
       detail::fill(sG, 0);
       G.add_product(sG, s, detail::step_for<S>(L));
