@@ -9,6 +9,7 @@
 
 #include "factorize/command.hpp"
 #include "factorize/constraint_rules.hpp"
+#include "factorize/given_files.hpp"
 #include "factorize/statistics.hpp"
 #include "parsing.hpp"
 
@@ -38,6 +39,17 @@ void add_nonnegative(CLI::App& command, const std::string& name, Target& target,
   add_text(command, name, std::integral<Number> ? "N" : "X", take, help);
 }
 
+/// One of a table's names. The first is the default.
+template <class Table, class Value>
+void add_choice(CLI::App& command, const std::string& name, const Table& table, Value& target,
+                const std::string& help) {
+  const auto take = [name, &table, &target](const std::string& text) {
+    target = row_named(table, text, name).value;
+  };
+  add_text(command, name, "NAME", take,
+           help + ": " + names_in(table) + " (default " + std::string(table.front().name) + ")");
+}
+
 /// What every subcommand takes.
 void add_shared_options(CLI::App& command, OutputSettings& output, Options& options) {
   add_text(
@@ -61,11 +73,36 @@ void add_solver_options(CLI::App& command, Options& options) {
   add_nonnegative<double>(command, "--max-seconds", options.max_seconds, "Stop after X seconds");
 
   command.option_defaults()->group("Method");
-  add_text(
-      command, "--step", "NAME",
-      [&](const std::string& text) { options.step = row_named(step_names, text, "--step").rule; },
-      "One of: " + names_in(step_names) + " (default automatic)");
+  add_choice(command, "--step", step_names, options.step, "The step on each factor");
+  add_nonnegative<double>(command, "--step-size", options.step_size, "The size of --step constant");
   command.add_flag_callback("--no-momentum", [&] { options.momentum = false; }, "Take plain steps");
+  add_nonnegative<double>(command, "--momentum-delta", options.momentum_delta,
+                          "The cap on momentum, below 1 (default 0.9999)");
+  add_choice(command, "--order", order_names, options.order, "The order of the steps");
+  add_choice(command, "--start", start_names, options.start, "How to start");
+  command.add_flag("--rescale", options.rescale,
+                   "Begin with the simplices relaxed, by the rescaling trick");
+  add_choice(command, "--compression", compression_names, options.compression,
+             "Whether to begin on compressed data");
+}
+
+void add_given_options(CLI::App& command, FactorizeSettings& settings) {
+  command.option_defaults()->group("Known values");
+  const auto add_files = [&](const std::string& name, bool frozen, const std::string& help) {
+    const auto take = [&settings, name, frozen](const std::vector<std::string>& arguments) {
+      for (const auto& text : arguments) settings.given.push_back(parse_given(text, name, frozen));
+    };
+    command.add_option_function<std::vector<std::string>>(name, take, help)
+        ->type_name("FACTOR=FILE")
+        ->allow_extra_args(false);
+  };
+  add_files("--freeze", true,
+            "Hold a factor, or its leading components, at the values in a .npy file");
+  add_files("--start-from", false, "Start a factor from the values in a .npy file");
+  add_text(
+      command, "--project", "DIR", [&](const std::string& text) { settings.projected_on = text; },
+      "Fit only the input's weights, on the sources of an earlier run")
+      ->excludes("--model", "--rank", "--freeze");
 }
 
 void add_problem_options(CLI::App& command, FactorizeSettings& settings) {
@@ -75,7 +112,7 @@ void add_problem_options(CLI::App& command, FactorizeSettings& settings) {
       ->required();
   add_text(
       command, "--model", "NAME",
-      [&](const std::string& text) { settings.model = row_named(models, text, "--model"); },
+      [&](const std::string& text) { settings.chosen_model = row_named(models, text, "--model"); },
       "One of: " + names_in(models) + " (default tucker1)");
   add_text(
       command, "--rank", "R",
@@ -83,10 +120,8 @@ void add_problem_options(CLI::App& command, FactorizeSettings& settings) {
         const auto ranks = parse_list<Index>(text, "--rank");
         settings.ranks = Shape(ranks.begin(), ranks.end());
       },
-      "The number of components")
-      ->required();
-  add_repeatable(command, "--constraint", "SPEC", settings.constraints,
-                 "See below; give it once for each factor that differs");
+      "The number of components; for tucker, R or R0,R1,...");
+  add_repeatable(command, "--constraint", "SPEC", settings.constraints, "See below; repeatable");
   const auto take_objective = [&](const std::string& text) {
     if (text != settings.objective) reject("--objective", text, settings.objective);
   };
@@ -100,6 +135,7 @@ void add_factorize(CLI::App& app, FactorizeSettings& settings) {
   add_repeatable(command, "--stat", "NAME", settings.statistics,
                  "One more column for stats.csv; see below");
   add_solver_options(command, settings.options);
+  add_given_options(command, settings);
   command.footer(constraint_help() + "\n" + statistic_help());
   command.callback([&] { run_factorize(settings); });
 }

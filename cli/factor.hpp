@@ -1,11 +1,14 @@
 #pragma once
 
+#include <string>
 #include <variant>
 
 #include "btd/core/array.hpp"
 #include "btd/core/factor_id.hpp"
 
 namespace btd::cli {
+
+inline std::string file_name(FactorId factor) { return factor.name() + ".npy"; }
 
 /// A fitted factor, in the precision of the data.
 struct Factor {

@@ -58,8 +58,8 @@ void move_all_or_none(const std::vector<Move>& moves) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(fs::path folder, fs::path input, NameTest is_result)
-    : folder_(std::move(folder)), input_(std::move(input)), is_result_(std::move(is_result)) {
+OutputFolder::OutputFolder(fs::path folder, std::vector<fs::path> inputs, NameTest is_result)
+    : folder_(std::move(folder)), inputs_(std::move(inputs)), is_result_(std::move(is_result)) {
   try {
     claim();
   } catch (const fs::filesystem_error& error) {
@@ -111,7 +111,11 @@ std::vector<std::string> OutputFolder::files_to_replace() const {
     if (!from_earlier_run && name != summary_name && !is_result_(name)) {
       continue;
     }
-    if (std::error_code ignored; fs::equivalent(entry.path(), input_, ignored)) {
+    const auto is_this_entry = [&](const fs::path& input) {
+      std::error_code ignored;
+      return fs::equivalent(entry.path(), input, ignored);
+    };
+    if (std::ranges::any_of(inputs_, is_this_entry)) {
       throw UsageError("the results would replace the input, " + entry.path().string() +
                        "; choose another --out");
     }

@@ -24,8 +24,9 @@ class OutputFolder {
   using NameTest = std::function<bool(const std::string&)>;
 
   /// Creates and locks the folder. Throws UsageError if it cannot be written, if another run
-  /// holds it, or if the results would displace `input` or any file that btd did not write.
-  OutputFolder(std::filesystem::path folder, std::filesystem::path input, NameTest is_result);
+  /// holds it, or if the results would displace one of `inputs` or any file that btd did not write.
+  OutputFolder(std::filesystem::path folder, std::vector<std::filesystem::path> inputs,
+               NameTest is_result);
   ~OutputFolder();
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
@@ -42,7 +43,7 @@ class OutputFolder {
   [[nodiscard]] std::vector<std::string> files_to_replace() const;
 
   std::filesystem::path folder_;
-  std::filesystem::path input_;
+  std::vector<std::filesystem::path> inputs_;
   NameTest is_result_;
   std::vector<std::filesystem::path> created_folders_;  ///< Innermost first.
   std::optional<FileDescriptor> lock_;

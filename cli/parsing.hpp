@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "btd/core/factor_id.hpp"
 #include "text.hpp"
 #include "usage_error.hpp"
 
@@ -49,6 +50,14 @@ std::vector<Number> parse_list(std::string_view text, std::string_view what) {
   std::vector<Number> values;
   for (const auto& piece : split(text, ',')) values.push_back(parse_number<Number>(piece, what));
   return values;
+}
+
+/// core, mode0, mode1, ...
+inline FactorId parse_factor(std::string_view text) {
+  constexpr std::string_view prefix = "mode";
+  if (text == "core") return core;
+  if (!text.starts_with(prefix)) reject("the factor", text, "core, mode0, mode1, ...");
+  return mode(parse_nonnegative<int>(text.substr(prefix.size()), "the factor's mode"));
 }
 
 /// The `name` of each row of a table, with commas between them.

@@ -62,20 +62,22 @@ TEST_CASE("Once its buffers are sized, the iteration loop does not allocate", "[
   problem.storage = GENERATE(from_range(storage_orders));
   for (const StepRule step : step_rules) {
     CAPTURE(problem, threads, step);
-    std::size_t when_sized = 0;
-    std::size_t latest = 0;
+    // Each stage sizes its buffers in its first iteration.
+    std::size_t in_loop = 0;
+    std::size_t seen = 0;
+    int stage = -1;
     const auto count = [&](const Progress& progress) {
-      latest = allocations;
-      if (progress.iteration <= 1) when_sized = latest;
+      const std::size_t added = allocations - std::exchange(seen, allocations);
+      if (std::exchange(stage, progress.stage) == progress.stage && progress.iteration > 1)
+        in_loop += added;
       return true;
     };
-    const Result result = problem.solve({.tolerance = 0,
-                                         .max_iterations = 40,
-                                         .step = step,
-                                         .threads = threads,
-                                         .callback = count});
-    REQUIRE(result.summary.iterations >= 10);
-    CHECK(latest - when_sized == 0);
+    const Options options{
+        .tolerance = 0, .max_iterations = 40, .step = step, .threads = threads, .callback = count};
+    problem.solve(options);  // A thread keeps each kernel's scratch memory from its first use on.
+    in_loop = 0;
+    REQUIRE(problem.solve(options).summary.iterations >= 10);
+    CHECK(in_loop == 0);
   }
 }
 

@@ -44,9 +44,10 @@ struct ModelKind {
   }
 };
 
-/// Every model, as listed in fitting_models.hpp. Tucker1 is first.
+/// Every model, as listed in fitting_models.hpp. Tucker1 is first, and CP second.
 const std::vector<ModelKind>& models();
 inline const ModelKind& tucker1() { return models().front(); }
+inline const ModelKind& cp() { return models().at(1); }
 
 template <Real S>
 Result fit(const ModelKind& model, const TensorRef<const S>& Y, const Ranks& ranks,

@@ -38,7 +38,7 @@ void check_product(const ProductSize& size, bool transposed, kernels::Into into,
   const S alpha = -0.75;
 
   (transposed ? kernels::multiply_transposed<S> : kernels::multiply<S>)(C.ref(), A.ref(), B.ref(),
-                                                                        alpha, into);
+                                                                        alpha, into, A.ref());
 
   const auto expected = [&](Index i, Index j) {
     const auto term = [&](Index k) { return (transposed ? A(k, i) : A(i, k)) * B(k, j); };

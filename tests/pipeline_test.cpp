@@ -1,8 +1,10 @@
-#include "btd/constraints/simplex.hpp"
+#include "btd/constraints/norms.hpp"
 #include "btd/update/any_update.hpp"
+#include "btd/update/column_descent.hpp"
 #include "btd/update/gradient_descent.hpp"
 #include "btd/update/momentum.hpp"
 #include "btd/update/projection.hpp"
+#include "btd/update/rescale.hpp"
 #include "problems.hpp"
 #include "refusal.hpp"
 
@@ -23,7 +25,7 @@ struct ScaledStep {
   double multiple;
 
   void choose(Workspace<double>& workspace, int factor, MatrixRef<double> sizes) const {
-    sizes.col(0) = multiple / workspace.gram(factor).curvature(curvature).col(0);
+    sizes.eigen() = multiple * workspace.gram(factor).curvature(curvature).eigen().cwiseInverse();
   }
 };
 
@@ -70,8 +72,7 @@ TEST_CASE("A step with a size per column is projected in its own metric", "[pipe
                         Feasible::simplex_rows};
   const Eigen::Matrix2d B{{1, 0}, {0, 3}};
   const Options options{.tolerance = 1e-14, .given = {frozen(core, B)}};
-  const Block diagonal{mode(0), GradientDescent{ScaledStep{Curvature::row_sums, 1}},
-                       Projection{simplex(rows)}};
+  const Block diagonal{mode(0), GradientDescent{DiagonalStep{}}, Projection{simplex(rows)}};
   for (const Result& result : {solve_by(problem, diagonal, options), problem.solve(options)}) {
     CHECK(values_of(result.factors, mode(0))(0, 0) == Catch::Approx(0.7));
     CHECK(values_of(result.factors, mode(0))(0, 1) == Catch::Approx(0.3));
@@ -88,6 +89,52 @@ TEST_CASE("A step that is too long is reported, with the best iterate kept", "[p
   CHECK(result.summary.stop_reason == StopReason::diverged);
   CHECK(problem.objective(result.factors) ==
         Catch::Approx(std::ranges::min(result.stats.column("objective"))));
+}
+
+TEST_CASE("Rescaling leaves the product as it is", "[pipeline]") {
+  const Eigen::Matrix2d B{{1, 1}, {4, 4}};
+  const Problem problem{tucker1(), Array<double>(const_view(B)), 2};
+  const Result result =
+      solve_by(problem, Rescale(core, scaled(rows, 1), mode(0)),
+               {.given = {start_at(core, B), start_at(mode(0), Eigen::Matrix2d{{1, 0}, {0, 1}})}});
+  CHECK(distance(values_of(result.factors, core),
+                 tabulate({2, 2}, [](const Shape&) { return 0.5; })) <= 1e-15);
+  CHECK(problem.relative_error(result.factors) <= 1e-15);
+}
+
+TEST_CASE("Rescaling carries the momentum along", "[pipeline]") {
+  // Column steps are the same at any scale of a component, so the two runs may differ by rounding
+  // alone.
+  const Problem problem = Problem::noisy(GENERATE(from_range(models())), {9, 8, 7});
+  const Factors start = problem.random_factors(1);
+  const auto column_block = [](FactorId id) {
+    return Block{id, Momentum{0.9999, Curvature::diagonal}, ColumnDescent{nonnegative}};
+  };
+  std::vector<decltype(column_block(core))> blocks;
+  for (const Factor& factor : start) blocks.push_back(column_block(factor.id));
+  const FactorId taker = problem.model.name == "CP" ? mode(1) : core;
+  const Options options{.max_iterations = 10, .given = start_from(start)};
+  const Result plain = solve_by(problem, BlockedUpdate{blocks}, options);
+  const Result rescaled = solve_by(
+      problem, BlockedUpdate{blocks}.then(Rescale(mode(0), scaled(columns, 1), taker)), options);
+  CAPTURE(problem);
+  CHECK(check(scaled(columns, 1), values_of(rescaled.factors, mode(0))));
+  // A Tucker core's momentum is bounded through norms that do depend on the scale.
+  CHECK(relative_distance(naive_full(rescaled.factors), naive_full(plain.factors)) <=
+        (problem.model.rank_per_mode ? 1e-3 : 1e-10));
+}
+
+TEST_CASE("A rescaling that would change a frozen or bounded factor is refused", "[pipeline]") {
+  const Problem problem = Problem::planted(tucker1(), {4, 5, 6});
+  const Rescale rescale(core, scaled(rows, 1), mode(0));
+  const Block bounded{mode(0), GradientDescent{}, Projection{interval(0, 1)}};
+  const Options held{.given = {frozen(mode(0), values_of(problem.random_factors(0), mode(0)))}};
+  check_refusal([&] { solve_by(problem, BlockedUpdate{talk_block(core), bounded, rescale}, {}); },
+                {"mode0 has a constraint"});
+  check_refusal([&] { solve_by(problem, BlockedUpdate{talk_block(core), rescale}, held); },
+                {"mode0 is frozen"});
+  check_refusal([&] { solve_by(problem, Rescale(core, scaled(columns, 1), mode(0)), {}); },
+                {"slices(0)"});
 }
 
 TEST_CASE("A pipeline that does not match the factors is refused", "[pipeline]") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace btd::test {
 namespace {
@@ -18,9 +19,9 @@ template <Real S>
 bool is_feasible_in(Feasible set, const Factors& factors) {
   const Constraints<S> all = constraints_for<S>(set, factors);
   return std::ranges::all_of(factors, [&](const Factor& factor) {
-    const AnyConstraint<S>* const constraint = all.find(factor.id, When::always);
+    const auto constraint = all.find(factor.id, factor.values.shape(), When::always);
     return std::isfinite(norm(factor.values)) &&
-           (constraint == nullptr || constraint->check(stored_as<S>(factor.values).view()));
+           (!constraint || constraint->check(stored_as<S>(factor.values).view()));
   });
 }
 
@@ -54,6 +55,33 @@ double factor_distance(const Factors& a, const Factors& b) {
     const double apart = relative_distance(factor.values, values_of(b, factor.id));
     if (std::isnan(apart)) return apart;
     largest = std::max(largest, apart);
+  }
+  return largest;
+}
+
+std::vector<double> matched_cosines(const Array<double>& A, const Array<double>& B) {
+  const auto column = [](const Array<double>& X, Index r) {
+    const Array<double> x(X.view().slice(1, r));
+    return multiplied(x, 1 / norm(x));
+  };
+  std::vector<Index> match(A.shape()[1]);
+  std::iota(match.begin(), match.end(), 0);
+  std::vector<double> best(match.size(), -1);
+  for (bool more = true; more; more = std::ranges::next_permutation(match).found) {
+    std::vector<double> cosines(match.size());
+    for (Index r = 0; r < std::ssize(match); ++r) {
+      cosines[r] = 1 - std::pow(distance(column(A, r), column(B, match[r])), 2) / 2;
+    }
+    if (std::reduce(cosines.begin(), cosines.end()) > std::reduce(best.begin(), best.end()))
+      best = cosines;
+  }
+  return best;
+}
+
+double largest_rise(const std::vector<double>& values) {
+  double largest = 0;
+  for (std::size_t k = 1; k < values.size(); ++k) {
+    largest = std::max(largest, values[k] / values[k - 1] - 1);
   }
   return largest;
 }
@@ -94,8 +122,8 @@ Factors Problem::random_factors(std::uint64_t seed, double zeros) const {
     factor.values = tabulate(factor.values.shape(), [&](const Shape&) {
       return random.uniform() < zeros ? 0 : std::abs(random.normal()) / 2;
     });
-    const AnyConstraint<double>* const constraint = all.find(factor.id, When::always);
-    if (constraint != nullptr) constraint->apply(factor.values.view());
+    const auto constraint = all.find(factor.id, factor.values.shape(), When::always);
+    if (constraint) constraint->apply(factor.values.view());
   }
   return factors;
 }

@@ -13,7 +13,8 @@ namespace btd::test {
 enum class Precision : std::uint8_t { float32, float64 };
 
 inline constexpr std::array precisions{Precision::float64, Precision::float32};
-inline constexpr std::array step_rules{StepRule::automatic, StepRule::columns, StepRule::lipschitz};
+inline constexpr std::array step_rules{StepRule::automatic, StepRule::columns, StepRule::lipschitz,
+                                       StepRule::diagonal, StepRule::spectral};
 inline constexpr std::array feasible_sets{Feasible::anything,        Feasible::nonnegative,
                                           Feasible::unit_interval,   Feasible::simplex_rows,
                                           Feasible::simplex_columns, Feasible::densities};
@@ -25,6 +26,12 @@ const Array<double>& values_of(const Factors& factors, FactorId id);
 
 /// The largest relative distance between matching factors.
 double factor_distance(const Factors& a, const Factors& b);
+
+/// The cosines between matched columns, under the matching that makes their sum largest.
+std::vector<double> matched_cosines(const Array<double>& A, const Array<double>& B);
+
+/// The largest rise from one value to the next, as a share of the first of the two.
+double largest_rise(const std::vector<double>& values);
 
 /// Each factor, as `start_at` gives it.
 std::vector<Given> start_from(const Factors& factors);

@@ -1,43 +1,9 @@
-#include <cstdlib>
-#include <filesystem>
-#include <numeric>
+#include <numbers>
 
-#include "btd/io/npy.hpp"
 #include "catch.hpp"
 #include "problems.hpp"
 
 namespace btd::test {
-namespace {
-
-/// The lowest cosine between matched columns, under the best matching.
-double matched_cosine(const Array<double>& A, const Array<double>& B) {
-  const auto column = [](const Array<double>& X, Index r) {
-    const Array<double> x(X.view().slice(1, r));
-    return multiplied(x, 1 / norm(x));
-  };
-  std::vector<Index> match(A.shape()[1]);
-  std::iota(match.begin(), match.end(), 0);
-  double best = -1;
-  for (bool more = true; more; more = std::ranges::next_permutation(match).found) {
-    double lowest = 1;
-    for (Index r = 0; r < std::ssize(match); ++r) {
-      lowest = std::min(lowest, 1 - std::pow(distance(column(A, r), column(B, match[r])), 2) / 2);
-    }
-    best = std::max(best, lowest);
-  }
-  return best;
-}
-
-/// The largest rise from one value to the next, as a share of the first of the two.
-double largest_rise(const std::vector<double>& values) {
-  double largest = 0;
-  for (std::size_t k = 1; k < values.size(); ++k) {
-    largest = std::max(largest, values[k] / values[k - 1] - 1);
-  }
-  return largest;
-}
-
-}  // namespace
 
 TEST_CASE("Planted data is fitted exactly", "[solver]") {
   const ModelKind model = GENERATE(from_range(models()));
@@ -70,7 +36,8 @@ TEST_CASE("Every step rule recovers sparse planted weights", "[solver]") {
   problem.data = naive_full(truth);
   CAPTURE(problem, step);
   const Result result = problem.solve({.target_error = 1e-7, .step = step});
-  CHECK(matched_cosine(values_of(result.factors, mode(0)), values_of(truth, mode(0))) >= 1 - 1e-6);
+  CHECK(std::ranges::min(matched_cosines(values_of(result.factors, mode(0)),
+                                         values_of(truth, mode(0)))) >= 1 - 1e-6);
 }
 
 TEST_CASE("A noisy fit is stationary, and no worse than the truth", "[solver]") {
@@ -182,20 +149,6 @@ TEST_CASE("Unconstrained Tucker1 reaches the error of the truncated SVD", "[solv
   });
   const Result result = Problem{tucker1(), Y, 3, Feasible::anything}.solve();
   CHECK(2 * result.summary.objective == Catch::Approx(1.0 / 64 + 1.0 / 256).epsilon(1e-5));
-}
-
-TEST_CASE("Sediment densities unmix into three sources", "[data]") {
-  const char* const folder = std::getenv("BTD_DATA_DIR");
-  if (folder == nullptr) return;
-  const NpyTensor file = read_npy(std::filesystem::path(folder) / "sediment/densities_1025.npy");
-  const auto [set, bound] = GENERATE(
-      table<Feasible, double>({{Feasible::nonnegative, 0.1165}, {Feasible::densities, 0.118}}));
-  const Problem problem{tucker1(), Array<double>(std::get<LoadedTensor<double>>(file).view()), 3,
-                        set};
-  CAPTURE(problem);
-  const Result result = problem.solve();
-  CHECK(problem.relative_error(result.factors) <= bound);
-  CHECK(problem.is_feasible(result.factors));
 }
 
 }  // namespace btd::test

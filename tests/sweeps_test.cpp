@@ -1,5 +1,7 @@
 #include "btd/kernels/sweeps.hpp"
 
+#include "btd/kernels/active_set.hpp"
+
 #include "matrices.hpp"
 
 namespace btd::test {
@@ -102,12 +104,33 @@ TEMPLATE_TEST_CASE("BoxSweeps agrees with naive coordinate descent", "[kernels]"
   CAPTURE(bounds.first, bounds.second, sweeps);
   for_each_row_problem<S>([&](RowQuadratics<S>& problem) {
     for (Index r = 0; r < problem.rank(); ++r) {
-      problem.X.ref().col(r) = problem.X.ref().col(r).max(bounds.first).min(bounds.second);
+      problem.X.ref().col(r).eigen().array() =
+          problem.X.ref().col(r).eigen().array().max(bounds.first).min(bounds.second);
     }
     RowQuadratics<S> naive = problem;
     for (int sweep = 0; sweep < sweeps; ++sweep) naive.naive_box_sweep(bounds.first, bounds.second);
     problem.sweep_box(sweeps, 0, bounds.first, bounds.second);
     REQUIRE(largest_error(problem.X.ref(), naive.X) <= 50 * epsilon<S>);
+  });
+}
+
+TEMPLATE_TEST_CASE("BoxNewton descends, and with sweeps reaches each row's minimum", "[kernels]",
+                   float, double) {
+  using S = TestType;
+  for_each_row_problem<S>([](RowQuadratics<S>& problem) {
+    RowQuadratics<S> reference = problem;
+    for (int sweep = 0; sweep < 300; ++sweep) reference.naive_box_sweep(0, 1);
+    const RowQuadratics<S> before = problem;
+    const kernels::BoxNewton<S> newton{problem.X.ref(), problem.M.ref(), problem.G.ref(), 0, 1, 2};
+    kernels::dispatch(newton);
+    for (Index i = 0; i < problem.rows(); ++i)
+      CHECK(problem.objective(i) <= before.objective(i) + 100 * epsilon<S>);
+    for (int round = 0; round < 3; ++round) {
+      problem.sweep_box(1, 0, 0, 1);
+      kernels::dispatch(newton);
+    }
+    CHECK(largest_error(problem.X.ref(), reference.X) <= 1000 * epsilon<S>);
+    CHECK(problem.X.guards_intact());
   });
 }
 

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "btd/io/npy.hpp"
+#include "factorize/given_files.hpp"
 #include "factorize/report.hpp"
 #include "factorize/run.hpp"
 #include "factorize/statistics.hpp"
@@ -14,14 +15,13 @@
 #include "progress_line.hpp"
 #include "signals.hpp"
 #include "text.hpp"
+#include "usage_error.hpp"
 
 namespace btd::cli {
 namespace {
 
 constexpr auto stats_name = "stats.csv";
 constexpr auto report_name = "report.html";
-
-std::string file_name(FactorId factor) { return factor.name() + ".npy"; }
 
 /// Takes in every model's factors, so that none is left to pass for a part of this run.
 bool is_factorize_result(const std::string& name) {
@@ -33,10 +33,12 @@ bool is_factorize_result(const std::string& name) {
 
 FitRequest request_for(const FactorizeSettings& settings, const Shape& data_shape) {
   detail::require_data_shape(data_shape);
-  const auto factors = settings.model.factor_ids(data_shape.order());
-  FitRequest request{settings.model.kind, settings.ranks,
+  const auto factors = settings.model().factor_ids(data_shape.order());
+  const Ranks ranks = settings.ranks;
+  FitRequest request{settings.model().kind, settings.projected_on ? ranks.for_any_shape() : ranks,
                      resolve_constraints(settings.constraints, factors, data_shape.order()),
                      settings.options};
+  request.options.given = read_given(settings.given);
   request.options.stats = resolve_statistics(settings.statistics, factors);
   return request;
 }
@@ -76,19 +78,22 @@ void announce(const FactorizeRun& run) {
     throw std::runtime_error("interrupted; saved the best fit so far (" + outcome + ") in " +
                              folder.string());
   }
-  std::cout << run.settings.model.title << ", rank " << run.rank_text() << ": " << outcome << " in "
-            << duration_text(summary.seconds) << " (" << summary.stop_reason << ")\n";
+  std::cout << run.settings.model().title << ", rank " << run.rank_text() << ": " << outcome
+            << " in " << duration_text(summary.seconds) << " (" << summary.stop_reason << ")\n";
   for (const auto& warning : run.warnings()) std::cout << warning << '\n';
   std::cout << "Results: " << folder.string() << '\n';
   if (has_report) std::cout << "Report:  " << (folder / report_name).string() << '\n';
 }
 
 template <Real S>
-void factorize_data(const TensorRef<const S>& data, const FactorizeSettings& settings) {
+void factorize_data(const TensorRef<const S>& data, FactorizeSettings settings) {
+  if (settings.projected_on) adopt_earlier_fit(*settings.projected_on, data.shape(), settings);
   const FitRequest request = request_for(settings, data.shape());
   // Until here there is nothing to save or withdraw, so Ctrl-C may simply end the program.
   defer_signals();
-  OutputFolder folder(settings.output.folder, settings.input, is_factorize_result);
+  std::vector inputs{settings.input};
+  for (const GivenFile& file : settings.given) inputs.push_back(file.path);
+  OutputFolder folder(settings.output.folder, inputs, is_factorize_result);
   const FactorizeRun run{settings, data.shape(), std::same_as<S, float> ? "float32" : "float64",
                          request, fit_with_progress(data, request)};
   save_results(run, folder);
@@ -98,6 +103,7 @@ void factorize_data(const TensorRef<const S>& data, const FactorizeSettings& set
 }  // namespace
 
 void run_factorize(const FactorizeSettings& settings) {
+  if (settings.ranks.order() == 0 && !settings.projected_on) throw UsageError("--rank is required");
   std::visit([&](const auto& data) { factorize_data(data.view(), settings); },
              read_npy(settings.input));
 }

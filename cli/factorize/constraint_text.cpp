@@ -25,19 +25,18 @@ constexpr std::array grouping_table{
                 "Each X[i, ...], by the mean of its fibres along these modes"},
 };
 
-/// The text before the first `separator`, and the text after it if there is one.
+/// The text before the first `separator` outside parentheses, and the text after it if there is
+/// one.
 std::pair<std::string_view, std::optional<std::string_view>> cut(std::string_view text,
                                                                  char separator) {
-  const auto at = text.find(separator);
-  if (at == std::string_view::npos) return {trimmed(text), std::nullopt};
-  return {trimmed(text.substr(0, at)), trimmed(text.substr(at + 1))};
-}
-
-FactorId parse_factor(std::string_view text) {
-  constexpr std::string_view prefix = "mode";
-  if (text == "core") return core;
-  if (!text.starts_with(prefix)) reject("the factor", text, "core, mode0, mode1, ...");
-  return mode(parse_nonnegative<int>(text.substr(prefix.size()), "the factor's mode"));
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (depth == 0 && text[at] == separator)
+      return {trimmed(text.substr(0, at)), trimmed(text.substr(at + 1))};
+    if (text[at] == '(') ++depth;
+    if (text[at] == ')') --depth;
+  }
+  return {trimmed(text), std::nullopt};
 }
 
 Grouping parse_grouping(std::string_view text) {
@@ -53,6 +52,18 @@ Grouping parse_grouping(std::string_view text) {
   return row.make(modes);
 }
 
+RuleText parse_rule(std::string_view text) {
+  const auto [call, grouping] = cut(text, ':');
+  const auto [name, arguments] = cut(call, '(');
+  RuleText rule{std::string(name), {}, {}};
+  if (grouping) rule.grouping = parse_grouping(*grouping);
+  if (arguments) {
+    if (!arguments->ends_with(')')) reject("the rule", call, "RULE or RULE(ARGUMENTS)");
+    rule.arguments = trimmed(arguments->substr(0, arguments->size() - 1));
+  }
+  return rule;
+}
+
 }  // namespace
 
 ConstraintText parse_constraint(std::string_view text) {
@@ -60,15 +71,14 @@ ConstraintText parse_constraint(std::string_view text) {
   const auto [factor, after_factor] = cut(text, '=');
   if (after_factor) parts.factor = parse_factor(factor);
 
-  const auto [call, grouping] = cut(after_factor.value_or(text), ':');
-  if (grouping) parts.grouping = parse_grouping(*grouping);
+  const auto [listed, when] = cut(after_factor.value_or(text), '@');
+  if (when && when != "start" && when != "end") reject("the word after @", *when, "start or end");
+  if (when) parts.when = when == "start" ? When::start : When::end;
 
-  const auto [rule, arguments] = cut(call, '(');
-  parts.rule = rule;
-  if (arguments) {
-    if (!arguments->ends_with(')')) reject("the rule", call, "RULE or RULE(ARGUMENTS)");
-    parts.arguments =
-        parse_list<double>(arguments->substr(0, arguments->size() - 1), "an argument");
+  for (std::optional rest = listed; rest;) {
+    const auto [rule, after_rule] = cut(*rest, '+');
+    parts.rules.push_back(parse_rule(rule));
+    rest = after_rule;
   }
   return parts;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "btd/models/ranks.hpp"
 #include "btd/solve/options.hpp"
 #include "factorize/constraint_rules.hpp"
@@ -14,7 +12,7 @@ namespace btd::cli {
 struct FitRequest {
   ModelKind model;
   Ranks ranks;
-  std::vector<FactorConstraint> constraints;
+  DualConstraints constraints;
   Options options;
 };
 

@@ -12,13 +12,10 @@ namespace btd::cli {
 
 template <template <class, int> class Kind, Real S>
 FitResult fit_as(const TensorRef<const S>& data, const FitRequest& request) {
-  Constraints<S> all;
-  for (const FactorConstraint& entry : request.constraints) {
-    all.add(on(entry.factor, entry.constraint.as<S>()));
-  }
-  auto fit = btd::factorize<Kind>(data, request.ranks, all, request.options);
+  auto fit =
+      btd::factorize<Kind>(data, request.ranks, request.constraints.as<S>(), request.options);
 
-  FitResult result{{}, std::move(fit.summary), std::move(fit.stats)};
+  FitResult result{fit.model.ranks().values(), {}, std::move(fit.summary), std::move(fit.stats)};
   for (const FactorId id : fit.model.factor_ids()) {
     result.factors.push_back({id, Array<S>(fit.model.factor(id))});
   }
@@ -30,6 +27,10 @@ FitResult fit_any_model(const TensorRef<const S>& data, const FitRequest& reques
   switch (request.model) {
     case ModelKind::tucker1:
       return fit_as<Tucker1>(data, request);
+    case ModelKind::cp:
+      return fit_as<CP>(data, request);
+    case ModelKind::tucker:
+      return fit_as<Tucker>(data, request);
   }
   throw std::logic_error("unknown model");
 }

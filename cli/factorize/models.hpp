@@ -10,7 +10,12 @@
 namespace btd::cli {
 
 /// Code that differs by model switches on this, so the compiler lists what a new model needs.
-enum class ModelKind : std::uint8_t { tucker1 };
+enum class ModelKind : std::uint8_t { tucker1, cp, tucker };
+
+inline std::vector<FactorId> with_matrices(std::vector<FactorId> factors, int count) {
+  for (int d = 0; d < count; ++d) factors.push_back(mode(d));
+  return factors;
+}
 
 struct ModelChoice {
   std::string_view name;
@@ -23,7 +28,10 @@ struct ModelChoice {
 /// The first is the default.
 inline constexpr std::array models{
     ModelChoice{"tucker1", ModelKind::tucker1, "Tucker-1",
-                [](int /*order*/) { return std::vector{core, mode(0)}; }},
+                [](int /*order*/) { return with_matrices({core}, 1); }},
+    ModelChoice{"cp", ModelKind::cp, "CP", [](int order) { return with_matrices({}, order); }},
+    ModelChoice{"tucker", ModelKind::tucker, "Tucker",
+                [](int order) { return with_matrices({core}, order); }},
 };
 
 }  // namespace btd::cli

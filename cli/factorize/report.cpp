@@ -46,6 +46,19 @@ Markup convergence_section(const StatsTable& stats) {
                                             : report::gallery(plots));
 }
 
+Markup mode_sections(const FactorizeRun& run) {
+  Markup sections;
+  for (const Factor& factor : run.result.factors) {
+    if (factor.id.is_core()) continue;
+    const std::string index = std::to_string(factor.id.mode());
+    sections += report::section("Mode " + index,
+                                report::paragraph("Each component along mode " + index +
+                                                  " of the data: " + factor.id.name() + ".npy.") +
+                                    report::column_plots(factor, "Component"));
+  }
+  return sections;
+}
+
 Markup factor_sections(const FactorizeRun& run) {
   const auto factor = [&](FactorId id) -> const Factor& {
     return *std::ranges::find(run.result.factors, id, &Factor::id);
@@ -59,6 +72,14 @@ Markup factor_sections(const FactorizeRun& run) {
              report::section("Sources",
                              report::paragraph("What the samples are mixtures of: core.npy.") +
                                  report::slice_plots(factor(core), "Source"));
+    case ModelKind::cp:
+      return mode_sections(run);
+    case ModelKind::tucker:
+      return mode_sections(run) +
+             report::section("Core", report::paragraph(
+                                         "The weight of each combination of the modes' components: "
+                                         "core.npy. Each panel is one component of mode 0.") +
+                                         report::slice_plots(factor(core), "Component"));
   }
   throw std::logic_error("unknown model");
 }
@@ -67,13 +88,17 @@ Markup settings_section(const FactorizeRun& run) {
   const Options& options = run.settings.options;
   std::vector<report::Fact> facts{{"Input", run.settings.input.string()},
                                   {"Objective", run.settings.objective}};
-  for (const auto& [factor, constraint] : run.request.constraints) {
-    facts.push_back({"Constraint on " + factor.name(), constraint.as<double>().name()});
+  for (const auto& [factor, constraint] : run.result.summary.constraints) {
+    facts.push_back({"Constraint on " + factor.name(), constraint});
+  }
+  for (const GivenFile& file : run.settings.given) {
+    facts.push_back(
+        {(file.frozen ? "Frozen " : "Start of ") + file.factor.name(), file.path.string()});
   }
   if (options.target_error)
     facts.push_back({"Target error", significant(*options.target_error, 6)});
   facts.insert(facts.end(), {{"Tolerance", significant(options.tolerance_in_use(), 6)},
-                             {"Step", std::string(run.step_name()) +
+                             {"Step", name_in(step_names, options.step) +
                                           (options.momentum ? ", with momentum" : "")},
                              {"Seed", std::to_string(options.seed)},
                              {"Threads", std::to_string(run.result.summary.threads)},
@@ -84,8 +109,8 @@ Markup settings_section(const FactorizeRun& run) {
 }  // namespace
 
 std::string report_page(const FactorizeRun& run) {
-  const auto subtitle = detail::text(run.settings.model.title, " factorization of ", run.data_shape,
-                                     " values, in ", run.precision);
+  const auto subtitle = detail::text(run.settings.model().title, " factorization of ",
+                                     run.data_shape, " values, in ", run.precision);
   return report::page(run.settings.input.filename().string(), subtitle,
                       headline(run) + convergence_section(run.result.stats) + factor_sections(run) +
                           settings_section(run))

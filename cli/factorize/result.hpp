@@ -10,6 +10,7 @@ namespace btd::cli {
 
 /// A fit of any model, in either precision.
 struct FitResult {
+  Shape ranks;
   std::vector<Factor> factors;
   Summary summary;
   StatsTable stats;

@@ -1,19 +1,13 @@
 #include "factorize/run.hpp"
 
-#include <algorithm>
-
 #include "text.hpp"
 
 namespace btd::cli {
 
 std::string FactorizeRun::rank_text() const {
   std::vector<std::string> ranks;
-  for (const Index rank : settings.ranks) ranks.push_back(std::to_string(rank));
+  for (const Index rank : result.ranks) ranks.push_back(std::to_string(rank));
   return joined(ranks, ", ");
-}
-
-std::string_view FactorizeRun::step_name() const {
-  return std::ranges::find(step_names, settings.options.step, &StepName::rule)->name;
 }
 
 std::vector<std::string> FactorizeRun::warnings() const {

@@ -19,7 +19,7 @@ struct FactorizeRun {
 
   /// "3", or "4, 3, 2".
   [[nodiscard]] std::string rank_text() const;
-  [[nodiscard]] std::string_view step_name() const;
+
   /// What the user should know before trusting the fit, a sentence each.
   [[nodiscard]] std::vector<std::string> warnings() const;
 };

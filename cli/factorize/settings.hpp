@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,26 +14,57 @@
 
 namespace btd::cli {
 
-struct StepName {
+/// A value of an option, with the word for it.
+template <class Value>
+struct Named {
   std::string_view name;
-  StepRule rule;
+  Value value;
 };
+template <class Value>
+Named(const char*, Value) -> Named<Value>;
 
-inline constexpr std::array step_names{StepName{"automatic", StepRule::automatic},
-                                       StepName{"columns", StepRule::columns},
-                                       StepName{"lipschitz", StepRule::lipschitz}};
+template <class Value, std::size_t Size>
+std::string name_in(const std::array<Named<Value>, Size>& table, Value value) {
+  return std::string(std::ranges::find(table, value, &Named<Value>::value)->name);
+}
+
+inline constexpr std::array step_names{
+    Named{"automatic", StepRule::automatic}, Named{"columns", StepRule::columns},
+    Named{"lipschitz", StepRule::lipschitz}, Named{"diagonal", StepRule::diagonal},
+    Named{"spectral", StepRule::spectral},   Named{"constant", StepRule::constant}};
+inline constexpr std::array order_names{
+    Named{"cyclic", UpdateOrder::cyclic}, Named{"random", UpdateOrder::random},
+    Named{"grouped", UpdateOrder::grouped}, Named{"recursive", UpdateOrder::recursive}};
+inline constexpr std::array start_names{
+    Named{"automatic", Start::automatic}, Named{"random", Start::random}, Named{"svd", Start::svd},
+    Named{"successive-projection", Start::successive_projection}};
+inline constexpr std::array compression_names{Named{"automatic", Compression::automatic},
+                                              Named{"never", Compression::never},
+                                              Named{"always", Compression::always}};
+
+/// A factor's values in a .npy file.
+struct GivenFile {
+  FactorId factor;
+  std::filesystem::path path;
+  bool frozen = false;
+};
 
 /// The arguments of `btd factorize`.
 struct FactorizeSettings {
   std::filesystem::path input;
   OutputSettings output;
-  ModelChoice model = models.front();
+  std::optional<ModelChoice> chosen_model;
   Shape ranks;
   std::string objective = "l2";
   /// These two stay as typed, since what they mean depends on the order of the data.
   std::vector<std::string> constraints;
   std::vector<std::string> statistics;
+  std::vector<GivenFile> given;
+  /// The results of an earlier run, on whose sources the input is projected.
+  std::optional<std::filesystem::path> projected_on;
   Options options;
+
+  [[nodiscard]] ModelChoice model() const { return chosen_model.value_or(models.front()); }
 };
 
 }  // namespace btd::cli

@@ -13,27 +13,38 @@ Json json_list(const Shape& values) { return std::vector(values.begin(), values.
 Json settings_json(const FactorizeRun& run) {
   const Options& options = run.settings.options;
   Json by_factor;
-  for (const auto& [factor, constraint] : run.request.constraints) {
-    by_factor[factor.name()] = constraint.as<double>().name();
+  for (const auto& [factor, constraint] : run.result.summary.constraints)
+    by_factor[factor.name()] = constraint;
+  Json given = Json::object();
+  for (const GivenFile& file : run.settings.given) {
+    given[file.factor.name()] = {{"path", file.path.string()}, {"frozen", file.frozen}};
   }
-  return {{"model", run.settings.model.name},
+  return {{"model", run.settings.model().name},
           {"objective", run.settings.objective},
           {"constraints", by_factor},
+          {"constraint_arguments", run.settings.constraints},
+          {"given", given},
           {"seed", options.seed},
           {"threads", run.result.summary.threads},
           {"target_error", options.target_error ? Json(*options.target_error) : Json()},
           {"tolerance", options.tolerance_in_use()},
           {"max_iterations", options.max_iterations_in_use()},
           {"max_seconds", options.max_seconds},
-          {"step", run.step_name()},
-          {"momentum", options.momentum}};
+          {"step", name_in(step_names, options.step)},
+          {"step_size", options.step_size ? Json(*options.step_size) : Json()},
+          {"momentum", options.momentum},
+          {"momentum_delta", options.momentum_delta},
+          {"order", name_in(order_names, options.order)},
+          {"start", name_in(start_names, options.start)},
+          {"rescale", options.rescale},
+          {"compression", name_in(compression_names, options.compression)}};
 }
 
 }  // namespace
 
 Json summary_json(const FactorizeRun& run) {
   const Summary& summary = run.result.summary;
-  const Shape& ranks = run.settings.ranks;
+  const Shape& ranks = run.result.ranks;
   return {{"command", "factorize"},
           {"input",
            {{"path", run.settings.input.string()},
@@ -46,6 +57,7 @@ Json summary_json(const FactorizeRun& run) {
           {"stop_reason", name(summary.stop_reason)},
           {"solve_seconds", summary.seconds},
           {"dead_components", summary.dead_components},
+          {"stages", summary.stages},
           {"warnings", run.warnings()},
           {"settings", settings_json(run)},
           {"version", BTD_VERSION}};

@@ -64,6 +64,13 @@ class Components {
     return {name(r), static_cast<std::size_t>(r), plane(r, mode_, along).values};
   }
 
+  [[nodiscard]] std::vector<Series> curves(int along) const {
+    std::vector<Series> all;
+    all.reserve(count());
+    for (Index r = 0; r < count(); ++r) all.push_back(curve(r, along));
+    return all;
+  }
+
   /// The figures that `draw(r)` makes, for as many components as a page has room for.
   template <std::invocable<Index> Draw>
   [[nodiscard]] Markup gallery_of(Draw draw) const {
@@ -154,10 +161,16 @@ Markup matrix_plots(const Factor& matrix, const std::string& row_name,
     constexpr Size area{930, 260};
     return heat_map(grid, {area, row_name, component_name, area});
   }
-  std::vector<Series> series;
-  series.reserve(columns.count());
-  for (Index r = 0; r < columns.count(); ++r) series.push_back(columns.curve(r, 0));
+  const std::vector<Series> series = columns.curves(0);
   return legend(series) + stacked_bars(series, {wide_panel, row_name, "weight"});
+}
+
+Markup column_plots(const Factor& matrix, const std::string& component_name) {
+  const Components columns(matrix, 1, component_name);
+  const std::string x_title = mode_title(matrix.id.mode());
+  if (columns.count() > most_overlaid) return curve_per_component(columns, 0, x_title);
+  const std::vector<Series> series = columns.curves(0);
+  return legend(series) + line_plot(series, {wide_panel, x_title, ""});
 }
 
 Markup slice_plots(const Factor& core_factor, const std::string& component_name) {

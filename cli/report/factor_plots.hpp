@@ -15,6 +15,9 @@ namespace btd::cli::report {
 Markup matrix_plots(const Factor& matrix, const std::string& row_name,
                     const std::string& component_name);
 
+/// A mode's matrix, as a curve per component along that mode.
+Markup column_plots(const Factor& matrix, const std::string& component_name);
+
 /// Each slice of a core along mode 0, as curves or images.
 Markup slice_plots(const Factor& core_factor, const std::string& component_name);
 

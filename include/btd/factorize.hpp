@@ -57,12 +57,7 @@ template <template <class, int> class Kind, Real S, int Order, Viewable Data,
   requires std::same_as<ScalarOf<Data>, S>
 auto project(const Kind<S, Order>& model, const Data& Y, const How& how = unconstrained,
              Options options = {}) {
-  const Shape shape = const_view(Y).shape();
-  detail::require_data_shape(shape);
-  if (shape.with(0, 1) != model.shape().with(0, 1)) {
-    detail::refuse("the new samples have shape ", shape, ", but the model was fitted to ",
-                   model.shape(), ": only the first size may differ");
-  }
+  detail::require_like_samples(const_view(Y).shape(), model.shape());
   for (const FactorId id : model.factor_ids()) {
     if (id != mode(0)) options.given.push_back(frozen(id, model.factor(id)));
   }

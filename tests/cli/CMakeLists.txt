@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 add_executable(btd_cli_tests ${sources})
 target_link_libraries(btd_cli_tests
-  PRIVATE btd::btd btd_test_main btd_warnings nlohmann_json::nlohmann_json)
+  PRIVATE btd_test_fitting btd_test_main btd_warnings nlohmann_json::nlohmann_json)
 target_compile_definitions(btd_cli_tests PRIVATE BTD_COMMAND="$<TARGET_FILE:btd_cli>")
 # The work is done by the command, so optimizing the tests would only slow the build.
 target_compile_options(btd_cli_tests PRIVATE -O0)

@@ -17,6 +17,20 @@ TEST_CASE("each spelling of a constraint reaches the factor that it names", "[cl
       {"core=simplex:slices:1", "simplex on slices(1)", "none"},
       {"core=simplex:average:2", "simplex on average(fibres(2), rows)", "none"},
       {"mode0=simplex --constraint nonnegative", "nonnegative", "simplex on rows"},
+      {"mode0=unimodal --constraint nonnegative", "nonnegative",
+       "unimodal on columns and nonnegative"},
+      {"binary", "binary", "binary"},
+      {"k_sparse(1)", "k_sparse(1) on fibres(2)", "k_sparse(1) on rows"},
+      {"core=increasing --constraint mode0=decreasing", "increasing on fibres(2)",
+       "decreasing on columns"},
+      {"l1_ball(1e+3)", "l1_ball(1000) on rows", "l1_ball(1000) on columns"},
+      {"core=l2_ball --constraint mode0=linf_ball(2)", "l2_ball(1) on rows", "interval(-2, 2)"},
+      {"core=l1_sphere --constraint mode0=linf_sphere", "l1_sphere(1) on rows",
+       "linf_sphere(1) on columns"},
+      {"mode0=nonnegative+l2_sphere:rows", "none", "nonnegative and l2_sphere(1) on rows"},
+      {"core=scaled(3,2)", "scaled(3, 2) on rows", "none"},
+      {"mode0=orthonormal", "none", "orthonormal columns"},
+      {"mode0=simplex@end --constraint core=nonnegative@start", "none", "simplex on rows"},
       {"simplex:fibres:2 --constraint mode0=none", "simplex on fibres(2)", "none"},
   }));
   const auto summary = Workbench().run("--rank 2 --max-iterations 3 --constraint " + spelling);
@@ -34,6 +48,16 @@ TEST_CASE("a bare simplex holds on the weights' rows and the core's last fibres"
   CHECK(least_entry(load(bench.out / "core.npy")) >= 0);
 }
 
+TEST_CASE("a linear equality is read from a file", "[cli]") {
+  const Workbench bench;
+  Array<double> sums_to_one({1, 3});
+  std::fill_n(sums_to_one.data(), 3, 1.0);
+  save(bench.scratch / "a+b:c=d.npy", sums_to_one);
+  bench.run("--rank 2 --constraint mode0=linear_equality(" +
+            (bench.scratch / "a+b:c=d.npy").string() + ")");
+  CHECK(worst_sum_error(load(bench.out / "mode0.npy"), 1) < 1e-12);
+}
+
 TEST_CASE("a constraint may hold spaces", "[cli]") {
   const Workbench bench;
   Arguments arguments = bench.command("--rank 2 --constraint");
@@ -49,7 +73,7 @@ TEST_CASE("a bad constraint is refused with its cause", "[cli]") {
       {"mode=simplex", "whole number"},
       {"mode1=simplex", "this model's: core, mode0"},
       {"core=", "the rule is ''"},
-      {"nonnegative:rows", "is written nonnegative"},
+      {"nonnegative:rows", "takes no grouping"},
       {"interval(1)", "interval(LOW,HIGH)"},
       {"interval(0,1", "RULE(ARGUMENTS)"},
       {"interval(0,x)", "'x', but must be a number"},
@@ -60,6 +84,12 @@ TEST_CASE("a bad constraint is refused with its cause", "[cli]") {
       {"simplex:rows:1", "rows alone"},
       {"simplex:fibres:99", "mode 99"},
       {"simplex:fibres:2", "mode0: "},
+      {"k_sparse(1.5)", "whole number"},
+      {"simplex@middle", "start or end"},
+      {"nonnegative+", "the rule is ''"},
+      {"mode0=orthonormal:rows", "at most 2 can be orthonormal"},
+      {"interval(2,3)+simplex", "together"},
+      {"linear_equality(absent.npy)", "absent.npy"},
       {"none --constraint nonnegative", "every factor has a constraint already"},
       {"core=none --constraint core=simplex", "core has a constraint already"},
   }));

@@ -61,6 +61,12 @@ TEST_CASE("the same command gives the same bits, and each option changes them", 
       {"", "--tolerance 0.5"},
       {"", "--step columns"},
       {"--step columns", "--step lipschitz"},
+      {"--step diagonal", "--step spectral"},
+      {"--step constant --step-size 0.01", "--step constant --step-size 0.001"},
+      {"", "--momentum-delta 0.1"},
+      {"--order grouped", "--order recursive"},
+      {"--start random", "--start svd"},
+      {"--constraint core=simplex", "--constraint core=simplex --rescale"},
       {"--step lipschitz", "--step lipschitz --no-momentum"},
   }));
   CAPTURE(first, second);

@@ -6,6 +6,7 @@
 #include "btd/core/random.hpp"
 #include "btd/io/npy.hpp"
 #include "catch.hpp"
+#include "problems.hpp"
 
 namespace btd::test {
 namespace {
@@ -94,15 +95,15 @@ nlohmann::json Workbench::summary() const {
 
 double Workbench::recomputed_error() const {
   const auto Y = load(input);
-  const auto model = product(load(out / "mode0.npy"), load(out / "core.npy"));
-  REQUIRE(model.shape() == Y.shape());
-  double residual = 0;
-  double norm = 0;
-  for (Index k = 0; k < Y.size(); ++k) {
-    residual = std::hypot(residual, model.data()[k] - Y.data()[k]);
-    norm = std::hypot(norm, Y.data()[k]);
+  Factors factors;
+  for (int d = -1; d < Y.order(); ++d) {
+    const FactorId id = d < 0 ? core : mode(d);
+    if (const fs::path file = out / (id.name() + ".npy"); fs::exists(file))
+      factors.push_back({id, load(file)});
   }
-  return residual / norm;
+  const auto model = naive_full(factors);
+  REQUIRE(model.shape() == Y.shape());
+  return relative_distance(model, Y);
 }
 
 }  // namespace btd::test

@@ -32,7 +32,7 @@ struct Workbench {
   nlohmann::json run(const std::string& options) const;
 
   [[nodiscard]] nlohmann::json summary() const;
-  /// |core x_0 mode0 - input| / |input|, from the files and by plain loops.
+  /// |model - input| / |input|, from the files and by plain loops.
   [[nodiscard]] double recomputed_error() const;
 
   Scratch scratch;

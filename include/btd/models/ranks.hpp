@@ -73,6 +73,14 @@ inline void require_data_shape(const Shape& shape) {
   }
 }
 
+inline void require_like_samples(const Shape& shape, const Shape& fitted) {
+  require_data_shape(shape);
+  if (shape.with(0, 1) != fitted.with(0, 1)) {
+    refuse("the new samples have shape ", shape, ", but the model was fitted to ", fitted,
+           ": only the first size may differ");
+  }
+}
+
 inline void require_position(const Shape& position, const Shape& shape) {
   bool inside = position.order() == shape.order();
   for (int d = 0; inside && d < shape.order(); ++d) {

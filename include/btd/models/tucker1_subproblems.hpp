@@ -42,7 +42,8 @@ class Tucker1Subproblems final : public Subproblems<S> {
             samples_fastest ? StorageOrder::row_major : StorageOrder::column_major};
   }
 
-  static typename Subproblems<S>::Structure describe(const TensorRef<const S>& data, Index rank) {
+  [[gnu::cold]] static typename Subproblems<S>::Structure describe(const TensorRef<const S>& data,
+                                                                   Index rank) {
     const Index samples = data.shape()[0];
     return {.layouts = {FactorLayout::tensor(core, data.shape().with(0, rank), storage_of(data)),
                         FactorLayout::matrix(mode(0), samples, rank)},

@@ -13,7 +13,7 @@ namespace btd::detail {
 /// equal norms, so that equivalent fits come out alike. A constraint that tells the components
 /// apart keeps their order.
 template <Real S>
-void arrange_components(Workspace<S>& workspace, const Link& link) {
+[[gnu::cold]] void arrange_components(Workspace<S>& workspace, const Link& link) {
   const Index count = component_count(workspace, link.front());
   std::vector<double> sizes(static_cast<std::size_t>(count), 1);
   std::vector<double> free_sizes = sizes;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "btd/constraints/any_constraint.hpp"
+#include "btd/constraints/composition.hpp"
 #include "btd/constraints/entrywise.hpp"
 #include "btd/core/factor_id.hpp"
 
@@ -17,12 +18,14 @@ enum class When : std::uint8_t {
   end,    ///< Once the fit without it has converged; the fit then goes on under it.
 };
 
-/// A constraint with the factor it is for; without one, it is for every factor that has no other.
+/// A constraint with the factor it is for; without one, it is for every factor.
 template <Constraint C>
 struct Assigned {
   std::optional<FactorId> factor;
   C constraint;
   When when = When::always;
+  /// It holds together with the factor's own constraint, as one for every factor does.
+  bool general = !factor;
 };
 
 template <Constraint C>
@@ -47,7 +50,25 @@ struct ConstraintList {
   std::tuple<Entries...> entries;
 };
 
-/// The constraints of a fit, gathered at run time. A factor with none is unconstrained.
+namespace detail {
+
+/// Two constraints on a factor of this shape, as one.
+template <Real S>
+AnyConstraint<S> both(const AnyConstraint<S>& first, const AnyConstraint<S>& second,
+                      const Shape& shape) {
+  const ConstraintTraits a = first.traits(shape);
+  const ConstraintTraits b = second.traits(shape);
+  if (a.is_box && a.bounds.contains(b.bounds)) return second;
+  if (b.is_box && b.bounds.contains(a.bounds)) return first;
+  // Clamping keeps a shape such as a single peak, so it follows that, and goes before the rest.
+  const bool swapped = a.is_box ? !b.symmetric : b.is_box && a.symmetric;
+  return compose(swapped ? second : first, swapped ? first : second);
+}
+
+}  // namespace detail
+
+/// The constraints of a fit, gathered at run time. A factor's own constraint holds together with
+/// the one for every factor, unless it is `unconstrained`, which exempts the factor.
 template <Real S>
 class Constraints {
  public:
@@ -56,12 +77,14 @@ class Constraints {
   template <ConstraintFor<S> C>
   Constraints& add(Assigned<C> entry) {
     for (const Entry& other : entries_) {
-      if (other.factor != entry.factor || other.when != entry.when) continue;
+      if (other.factor != entry.factor || other.when != entry.when ||
+          other.general != entry.general)
+        continue;
       detail::refuse(entry.factor ? entry.factor->name() : "every factor", " has two constraints, ",
                      other.constraint.name(), " and ", detail::name_of(entry.constraint),
                      ": give one, or compose them");
     }
-    entries_.push_back({entry.factor, std::move(entry.constraint), entry.when});
+    entries_.push_back({entry.factor, std::move(entry.constraint), entry.when, entry.general});
     return *this;
   }
 
@@ -83,15 +106,24 @@ class Constraints {
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
-  /// The constraint on a factor at one time, or null.
-  [[nodiscard]] const AnyConstraint<S>* find(FactorId factor, When when) const {
+  /// All that holds for a factor of this shape at one time.
+  [[nodiscard]] std::optional<AnyConstraint<S>> find(FactorId factor, const Shape& shape,
+                                                     When when) const {
+    const AnyConstraint<S>* own = nullptr;
     const AnyConstraint<S>* general = nullptr;
     for (const Entry& entry : entries_) {
-      if (entry.when != when) continue;
-      if (entry.factor == factor) return &entry.constraint;
-      if (!entry.factor) general = &entry.constraint;
+      if (entry.when != when || entry.factor.value_or(factor) != factor) continue;
+      (entry.general ? general : own) = &entry.constraint;
     }
-    return general;
+    if (own == nullptr && general == nullptr) return std::nullopt;
+    try {
+      const ConstraintTraits traits = (own != nullptr ? own : general)->traits(shape);
+      if (own == nullptr) return *general;
+      const bool exempt = traits.is_box && traits.bounds.contains({});
+      return general == nullptr || exempt ? *own : detail::both(*general, *own, shape);
+    } catch (const InvalidArgument& cause) {
+      detail::refuse("for ", factor, ": ", cause.what());
+    }
   }
 
  private:

@@ -12,8 +12,8 @@ namespace btd::detail {
 /// The mode's leading singular vectors, with the sign that makes most of each positive. A
 /// nonnegative factor keeps that part of them (Boutsidis and Gallopoulos).
 template <Real S>
-void singular_vectors(Workspace<S>& workspace, int f, const kernels::Unfolding<S>& Y,
-                      MatrixRef<S> out) {
+[[gnu::cold]] void singular_vectors(Workspace<S>& workspace, int f, const kernels::Unfolding<S>& Y,
+                                    MatrixRef<S> out) {
   constexpr Index oversampling = 5;
   constexpr int passes = 3;
   MatrixBuffer<S> buffer;

@@ -15,9 +15,10 @@ template <Real S>
 class DefaultUpdate {
  public:
   /// `extra` parts go at the end.
-  static AnyUpdate<S> build(const Workspace<S>& workspace,
-                            const std::vector<AnyConstraint<S>>& constraints,
-                            const Options& options, const std::vector<AnyUpdate<S>>& extra = {}) {
+  [[gnu::cold]] static AnyUpdate<S> build(const Workspace<S>& workspace,
+                                          const std::vector<AnyConstraint<S>>& constraints,
+                                          const Options& options,
+                                          const std::vector<AnyUpdate<S>>& extra = {}) {
     const auto& structure = workspace.model().structure();
     std::vector<int> factors;
     for (int k = 0; k < workspace.size(); ++k) {
@@ -46,18 +47,18 @@ class DefaultUpdate {
 
   explicit DefaultUpdate(const Options& options) : options_(&options) {}
 
-  void add_momentum(Steps& steps, Curvature curvature) const {
+  [[gnu::cold]] void add_momentum(Steps& steps, Curvature curvature) const {
     if (options_->momentum) steps.emplace_back(Momentum(options_->momentum_delta, curvature));
   }
 
   /// A block that is solved well forgets its start, so its momentum comes after: the next blocks
   /// then answer the extrapolated factor.
-  void add_extrapolation(Steps& steps, const AnyConstraint<S>& constraint) const {
+  [[gnu::cold]] void add_extrapolation(Steps& steps, const AnyConstraint<S>& constraint) const {
     add_momentum(steps, Curvature::diagonal);
     steps.emplace_back(Projection(constraint));
   }
 
-  [[nodiscard]] Steps steps_for(const AnyConstraint<S>& constraint, bool last) const {
+  [[nodiscard, gnu::cold]] Steps steps_for(const AnyConstraint<S>& constraint, bool last) const {
     Steps steps;
     const auto project_gradient = [&](Curvature curvature, auto size) {
       add_momentum(steps, curvature);
@@ -89,7 +90,7 @@ class DefaultUpdate {
     return steps;
   }
 
-  void add_block(FactorId id, const Steps& steps) {
+  [[gnu::cold]] void add_block(FactorId id, const Steps& steps) {
     if (options_->order == UpdateOrder::random) {
       for (const AnyStep<S>& step : steps) parts_.emplace_back(Block(id, Steps{step}));
     } else {

@@ -58,7 +58,7 @@ void match_scale(Workspace<S>& workspace, FactorMode member, FactorMode taker) {
 
 /// Moves the factors into their constraints, changing the model's tensor as little as it can.
 template <Real S>
-void make_feasible(Workspace<S>& workspace) {
+[[gnu::cold]] void make_feasible(Workspace<S>& workspace) {
   const auto feasible = [&](int f) {
     if (workspace.free_components(f) == 0) return true;
     bool all = true;

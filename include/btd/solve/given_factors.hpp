@@ -14,7 +14,7 @@ template <Real S>
 class GivenFactors {
  public:
   /// Also freezes what is to stay as given.
-  GivenFactors(Workspace<S>& workspace, const std::vector<Given>& given)
+  [[gnu::cold]] GivenFactors(Workspace<S>& workspace, const std::vector<Given>& given)
       : by_factor_(static_cast<std::size_t>(workspace.size())) {
     for (const Given& entry : given) {
       const int f = workspace.index_of(entry.factor);
@@ -46,8 +46,8 @@ class GivenFactors {
 
   /// Gives every factor its unit, and the data its scale. `scalable[f]` says that no constraint, at
   /// any stage, fixes the scale of factor f.
-  void choose_units(Workspace<S>& workspace, const std::vector<char>& scalable,
-                    const Magnitude& data) const {
+  [[gnu::cold]] void choose_units(Workspace<S>& workspace, const std::vector<char>& scalable,
+                                  const Magnitude& data) const {
     int taker = -1;
     for (int f = 0; f < workspace.size(); ++f) {
       if (of(f) != nullptr) {
@@ -62,7 +62,7 @@ class GivenFactors {
   }
 
   /// Copies the given components in, and sizes the others to match them.
-  void write(Workspace<S>& workspace, int f) const {
+  [[gnu::cold]] void write(Workspace<S>& workspace, int f) const {
     if (of(f) == nullptr) return;
     const MatrixRef<S> X = workspace.matrix(f);
     const MatrixRef<S> head = X.middle_cols(0, components(workspace, f));

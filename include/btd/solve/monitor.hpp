@@ -46,7 +46,7 @@ class StallDetector {
 /// Records the statistics of each iteration, and applies the user's limits and stop rules.
 class Monitor {
  public:
-  explicit Monitor(const Options& options)
+  [[gnu::cold]] explicit Monitor(const Options& options)
       : options_(&options),
         columns_{stat::iteration(), stat::stage(), stat::seconds(), stat::objective(),
                  stat::relative_error()} {
@@ -76,7 +76,7 @@ class Monitor {
   StatsTable take_table() { return std::move(table_); }
 
  private:
-  Index add_column(const Statistic& statistic) {
+  [[gnu::cold]] Index add_column(const Statistic& statistic) {
     if (!statistic.measure) refuse("the statistic ", statistic.name, " has no function");
     for (Index col = 0; col < std::ssize(columns_); ++col) {
       if (at(columns_, col).name == statistic.name) return col;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "btd/constraints/composition.hpp"
@@ -19,15 +21,18 @@ struct Plan {
   std::optional<AnyUpdate<S>> relaxed = {};
   /// Constraints on the start alone.
   Constraints<S> constraints = {};
-  bool by_hand = true;
+  /// Of the constraints that hold at the end.
+  std::vector<std::pair<FactorId, std::string>> names = {};
+
+  [[nodiscard]] bool by_hand() const { return names.empty(); }
 };
 
 /// Turns a user's constraints and options into a Plan.
 template <Real S>
 class Planner {
  public:
-  static Plan<S> plan(const Workspace<S>& workspace, const Constraints<S>& constraints,
-                      const Options& options) {
+  [[gnu::cold]] static Plan<S> plan(const Workspace<S>& workspace,
+                                    const Constraints<S>& constraints, const Options& options) {
     for (const auto& entry : constraints.entries()) {
       if (entry.factor) static_cast<void>(workspace.index_of(*entry.factor));
     }
@@ -35,46 +40,38 @@ class Planner {
     Planner at_end(workspace);
     bool relaxes = options.rescale;
     for (int f = 0; f < workspace.size(); ++f) {
-      const FactorId id = workspace.layout(f).id;
-      if (const AnyConstraint<S>* const always = constraints.find(id, When::always)) {
-        during.add(f, *always);
-        at_end.add(f, *always);
-      }
-      if (const AnyConstraint<S>* const end = constraints.find(id, When::end)) {
-        at_end.add(f, *end);
-        relaxes = true;
-      }
+      const FactorLayout& layout = workspace.layout(f);
+      const AnyConstraint<S> always =
+          constraints.find(layout.id, layout.shape, When::always).value_or(unconstrained);
+      const auto end = constraints.find(layout.id, layout.shape, When::end);
+      during.constraints_.push_back(always);
+      at_end.constraints_.push_back(end ? both(always, *end, layout.shape) : always);
+      relaxes = relaxes || end;
     }
-    Plan<S> plan{at_end.build(options), {}, constraints, false};
+    std::vector<std::pair<FactorId, std::string>> names;
+    for (int f = 0; f < workspace.size(); ++f)
+      names.emplace_back(workspace.layout(f).id, at(at_end.constraints_, f).name());
+    Plan<S> plan{at_end.build(options), {}, constraints, std::move(names)};
     if (options.rescale) during.relax_simplices();
     if (relaxes) plan.relaxed = during.build(options);
     return plan;
   }
 
  private:
-  explicit Planner(const Workspace<S>& workspace)
-      : workspace_(&workspace),
-        constraints_(static_cast<std::size_t>(workspace.size()), unconstrained) {}
+  explicit Planner(const Workspace<S>& workspace) : workspace_(&workspace) {}
 
   [[nodiscard]] ConstraintTraits traits(int f) const {
     return at(constraints_, f).traits(workspace_->layout(f).shape);
   }
 
-  void add(int f, const AnyConstraint<S>& constraint) {
-    const ConstraintTraits held = traits(f);
-    const bool implied =
-        held.is_box && held.bounds.contains(constraint.traits(workspace_->layout(f).shape).bounds);
-    at(constraints_, f) = implied ? constraint : compose(at(constraints_, f), constraint);
-  }
-
-  AnyUpdate<S> build(const Options& options) {
+  [[gnu::cold]] AnyUpdate<S> build(const Options& options) {
     hand_over_scales();
     return DefaultUpdate<S>::build(*workspace_, constraints_, options, rescalings_);
   }
 
   /// A constraint that only sets the scale of each component costs the fit nothing, if another
   /// factor can take the weight. It becomes a Rescale.
-  void hand_over_scales() {
+  [[gnu::cold]] void hand_over_scales() {
     for (const Link& link : workspace_->model().structure().links) {
       const auto taker = std::find_if(link.begin(), link.end(), [&](FactorMode member) {
         const ConstraintTraits found = traits(member.factor);
@@ -103,7 +100,7 @@ class Planner {
 
   /// Relaxes every simplex to nonnegativity. One that lies within a component fixed that
   /// component's sum, which a Rescale now does.
-  void relax_simplices() {
+  [[gnu::cold]] void relax_simplices() {
     std::ptrdiff_t fixed_sums = 0;
     for (int f = 0; f < workspace_->size(); ++f) {
       const ConstraintTraits found = traits(f);

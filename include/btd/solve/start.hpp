@@ -14,7 +14,7 @@ namespace btd::detail {
 
 /// Scales one factor that was not given, so that |model| = |Y|.
 template <Real S>
-void scale_to_data(Workspace<S>& workspace, const GivenFactors<S>& given) {
+[[gnu::cold]] void scale_to_data(Workspace<S>& workspace, const GivenFactors<S>& given) {
   int chosen = -1;
   for (int f = workspace.size() - 1; f >= 0; --f) {
     if (given.of(f) == nullptr && workspace.is_cone(f)) chosen = f;
@@ -29,7 +29,7 @@ void scale_to_data(Workspace<S>& workspace, const GivenFactors<S>& given) {
 /// Moves the random columns of the factor along a mode to what the data proposes. A share of each
 /// stays, which keeps the columns apart where the data has too little to propose.
 template <Real S>
-void start_from_data(Workspace<S>& workspace, int mode, Start kind) {
+[[gnu::cold]] void start_from_data(Workspace<S>& workspace, int mode, Start kind) {
   const auto& structure = workspace.model().structure();
   const int f = at(structure.factor_of_mode, mode);
   const Threads threads = workspace.factors().threads();
@@ -62,7 +62,7 @@ void start_from_data(Workspace<S>& workspace, int mode, Start kind) {
 
 /// Fits one factor to the others. This adds to what is bound in the workspace.
 template <Real S>
-void fit_factor(Workspace<S>& workspace, int f) {
+[[gnu::cold]] void fit_factor(Workspace<S>& workspace, int f) {
   if (workspace.free_components(f) == 0) return;
   const auto& constraints = workspace.state(f).constraints;
   const AnyConstraint<S> constraint = constraints.empty() ? unconstrained : constraints.back();
@@ -74,7 +74,7 @@ void fit_factor(Workspace<S>& workspace, int f) {
 /// Sets the factors to a feasible start on the scale of the data. A start that reads the data sets
 /// all factors but the last, which is then fitted to them.
 template <Real S>
-void start(Workspace<S>& workspace, const GivenFactors<S>& given, Start kind) {
+[[gnu::cold]] void start(Workspace<S>& workspace, const GivenFactors<S>& given, Start kind) {
   const auto& structure = workspace.model().structure();
   const int last = (structure.first_factor() + workspace.size() - 1) % workspace.size();
   if (kind == Start::automatic) {

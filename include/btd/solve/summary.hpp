@@ -4,8 +4,10 @@
 #include <ostream>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "btd/core/factor_id.hpp"
 #include "btd/core/shape.hpp"
 
 namespace btd {
@@ -59,6 +61,8 @@ struct Summary {
   int threads = 1;
   /// Components that ended as zero. For Tucker, these are counted over all modes.
   int dead_components = 0;
+  /// The constraint that each factor meets, by name. Empty for a pipeline built by hand.
+  std::vector<std::pair<FactorId, std::string>> constraints = {};
   /// What each value in the statistics' `stage` column stands for.
   std::vector<std::string> stages = {};
   /// The pipeline of the last stage, as it prints.

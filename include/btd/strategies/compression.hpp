@@ -16,7 +16,7 @@ class CompressedData {
  public:
   /// Puts compressed data in the place of the workspace's, if that pays or is `forced`. Each mode
   /// is compressed in what the longer ones have left, so only the first reads the true data.
-  void substitute(Workspace<S>& workspace, bool forced) {
+  [[gnu::cold]] void substitute(Workspace<S>& workspace, bool forced) {
     const ScaledData<S>& data = workspace.true_data();
     const Shape sizes = plan(workspace, forced);
     if (sizes == data.values.shape()) return;
@@ -41,7 +41,7 @@ class CompressedData {
  private:
   /// The size that each mode is worth shrinking to. Unless `forced`, that is the data's own shape
   /// where compression would not pay.
-  static Shape plan(const Workspace<S>& workspace, bool forced) {
+  [[gnu::cold]] static Shape plan(const Workspace<S>& workspace, bool forced) {
     const auto& structure = workspace.model().structure();
     Shape sizes = workspace.true_data().values.shape();
     int free_factors = 0;

@@ -18,33 +18,33 @@ namespace btd::detail {
 template <Real S>
 class Solver {
  public:
-  Solver(Subproblems<S>& model, const Options& options, Stopwatch stopwatch)
+  [[gnu::cold]] Solver(Subproblems<S>& model, const Options& options, Stopwatch stopwatch)
       : options_(&options),
         workspace_(model, Threads(options.threads), options.seed),
         given_(workspace_, options.given),
         descent_(workspace_, options, stopwatch) {}
 
   /// Fits with the default pipeline for these constraints.
-  void fit(const TensorRef<const S>& data, const Constraints<S>& constraints) {
+  [[gnu::cold]] void fit(const TensorRef<const S>& data, const Constraints<S>& constraints) {
     fit(data, Planner<S>::plan(workspace_, constraints, *options_));
   }
 
-  void fit(const TensorRef<const S>& data, Plan<S> plan) {
+  [[gnu::cold]] void fit(const TensorRef<const S>& data, Plan<S> plan) {
     AnyUpdate<S>& first = plan.relaxed ? *plan.relaxed : plan.update;
     std::vector<char> scalable(static_cast<std::size_t>(workspace_.size()), 1);
     bind_and_note_scales(plan.update, scalable);
     if (plan.relaxed) bind_and_note_scales(first, scalable);
     bool has_start_constraints = false;
     for (int f = 0; f < workspace_.size(); ++f) {
-      const AnyConstraint<S>* const once =
-          plan.constraints.find(workspace_.layout(f).id, When::start);
-      if (once == nullptr || workspace_.free_components(f) == 0) continue;
+      const FactorLayout& layout = workspace_.layout(f);
+      const auto once = plan.constraints.find(layout.id, layout.shape, When::start);
+      if (!once || workspace_.free_components(f) == 0) continue;
       if (!workspace_.require(f, *once).cone) at(scalable, f) = 0;
       has_start_constraints = true;
     }
     given_.choose_units(workspace_, scalable, Magnitude::of(data, workspace_.factors().threads()));
     if (options_->compression == Compression::always ||
-        (!plan.by_hand && options_->suits_compression())) {
+        (!plan.by_hand() && options_->suits_compression())) {
       compressed_.substitute(workspace_, options_->compression == Compression::always);
     }
     start(workspace_, given_, options_->start);
@@ -73,6 +73,7 @@ class Solver {
                                    {options_->tolerance_in_use(), options_->target_error,
                                     options_->max_iterations_in_use()});
     conclude(reason, plan.update);
+    descent_.summary().constraints = std::move(plan.names);
   }
 
   /// Writes a factor in the units of the data.
@@ -85,7 +86,7 @@ class Solver {
   StatsTable take_table() { return descent_.take_table(); }
 
  private:
-  void bind(AnyUpdate<S>& update) {
+  [[gnu::cold]] void bind(AnyUpdate<S>& update) {
     workspace_.unbind();
     update.bind(workspace_);
     require_sound_rescalings(workspace_);
@@ -97,7 +98,7 @@ class Solver {
   }
 
   /// Clears `scalable[f]` if the update fixes the scale of factor f.
-  void bind_and_note_scales(AnyUpdate<S>& update, std::vector<char>& scalable) {
+  [[gnu::cold]] void bind_and_note_scales(AnyUpdate<S>& update, std::vector<char>& scalable) {
     bind(update);
     for (int f = 0; f < workspace_.size(); ++f) {
       if (!workspace_.is_cone(f)) at(scalable, f) = 0;
@@ -118,7 +119,7 @@ class Solver {
     return std::nullopt;
   }
 
-  void conclude(StopReason reason, const AnyUpdate<S>& update) {
+  [[gnu::cold]] void conclude(StopReason reason, const AnyUpdate<S>& update) {
     Summary& summary = descent_.summary();
     const double objective = descent_.exact_objective();
     summary.stop_reason = reason;

@@ -64,7 +64,7 @@ void rescale_all(Workspace<S>& workspace) {
 /// Refuses a rescaling that would break a constraint or change a frozen factor. It needs the whole
 /// pipeline bound.
 template <Real S>
-void require_sound_rescalings(Workspace<S>& workspace) {
+[[gnu::cold]] void require_sound_rescalings(Workspace<S>& workspace) {
   for (const Rescaling<S>& rescaling : workspace.rescalings()) {
     for (const FactorMode& member : {rescaling.from, rescaling.to}) {
       const auto refuse_as = [&](const char* reason) {
@@ -102,7 +102,7 @@ class Rescale {
       : constraint_(std::move(constraint)), from_(factor), to_(weight_to) {}
 
   template <Real S>
-  void bind(Workspace<S>& workspace) {
+  [[gnu::cold]] void bind(Workspace<S>& workspace) {
     const int from = workspace.index_of(from_);
     const int to = workspace.index_of(to_);
     const Shape& shape = workspace.layout(from).shape;

@@ -1,0 +1,26 @@
+#pragma once
+
+// Factors' values that come from files: --freeze, --start-from and --project.
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "factorize/settings.hpp"
+
+namespace btd::cli {
+
+Array<double> read_as_double(const std::filesystem::path& npy_file);
+
+/// `core=FILE` or `modeN=FILE`, as given to `option`.
+GivenFile parse_given(std::string_view text, std::string_view option, bool frozen);
+
+std::vector<Given> read_given(std::span<const GivenFile> files);
+
+/// Takes the model, the ranks and, unless the settings have their own, the constraints of the run
+/// in `folder`, and freezes all of its factors but mode0.
+void adopt_earlier_fit(const std::filesystem::path& folder, const Shape& data_shape,
+                       FactorizeSettings& settings);
+
+}  // namespace btd::cli

@@ -1,0 +1,78 @@
+// Real data. Sediment: Richardson (richardson-multiscale-2025). Amino acids: Bro 1997. Samson: Zhu
+// 2017. Indian Pines: Baumgardner, Biehl and Landgrebe 2015.
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <numbers>
+
+#include "btd/constraints/all.hpp"
+#include "btd/io/npy.hpp"
+#include "catch.hpp"
+#include "problems.hpp"
+
+namespace btd::test {
+namespace {
+
+std::filesystem::path data_file(const std::string& name) {
+  const char* const folder = std::getenv("BTD_DATA_DIR");
+  REQUIRE(folder != nullptr);
+  return std::filesystem::path(folder) / name;
+}
+
+Array<double> read_data(const std::string& name) {
+  return std::visit([](const auto& file) { return Array<double>(file.view()); },
+                    read_npy(data_file(name)));
+}
+
+Array<double> centred_columns(const Array<double>& X) {
+  return tabulate(X.shape(), [&](const Shape& at) {
+    double sum = 0;
+    for (Index i = 0; i < X.shape()[0]; ++i) sum += X(i, at[1]);
+    return X(at) - sum / static_cast<double>(X.shape()[0]);
+  });
+}
+
+}  // namespace
+
+TEST_CASE("Sediment densities unmix into three sources", "[data]") {
+  const auto [set, bound] = GENERATE(
+      table<Feasible, double>({{Feasible::nonnegative, 0.1165}, {Feasible::densities, 0.118}}));
+  const Problem problem{tucker1(), read_data("sediment/densities_1025.npy"), 3, set};
+  CAPTURE(problem);
+  const Result result = problem.solve();
+  CHECK(problem.relative_error(result.factors) <= bound);
+  CHECK(problem.is_feasible(result.factors));
+}
+
+TEST_CASE("Nonnegative CP finds the concentrations of three amino acids", "[data]") {
+  const Problem problem{cp(), read_data("spectra/amino.npy")};
+  std::ifstream file(data_file("spectra/amino_conc.csv"));
+  std::string header;
+  std::getline(file, header);
+  Array<double> concentrations({5, 3}, StorageOrder::row_major);
+  for_each_entry(concentrations.view(), [&](double& value) { (file >> value).ignore(); });
+
+  const Result result = problem.solve({.seed = GENERATE(0U, 1U, 2U)});
+  CHECK(problem.relative_error(result.factors) <= 0.0252);
+  for (const double correlation : matched_cosines(
+           centred_columns(values_of(result.factors, mode(0))), centred_columns(concentrations))) {
+    CHECK(correlation >= 0.998);
+  }
+}
+
+TEST_CASE("The recipe for hyperspectral scenes finds Samson's three materials", "[data]") {
+  Array<double> Y = read_data("spectra/samson.npy");
+  enforce(scaled(columns, 1), Y);
+  const auto recipe = constraints(on_mode(0, simplex(columns)), on_core(simplex(columns)));
+  const Result result = fit<double>(tucker1(), Y.view(), 3, Constraints<double>().add(recipe),
+                                    {.seed = GENERATE(0U, 1U, 2U)});
+  double mean_angle = 0;
+  for (const double cosine : matched_cosines(values_of(result.factors, mode(0)),
+                                             read_data("spectra/samson_endmembers.npy"))) {
+    mean_angle += std::acos(cosine) * 180 / std::numbers::pi / 3;
+  }
+  CHECK(mean_angle <= 5.3);
+}
+
+}  // namespace btd::test
