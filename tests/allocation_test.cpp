@@ -72,8 +72,11 @@ TEST_CASE("Once its buffers are sized, the iteration loop does not allocate", "[
         in_loop += added;
       return true;
     };
-    const Options options{
-        .tolerance = 0, .max_iterations = 40, .step = step, .threads = threads, .callback = count};
+    const Options options{.tolerance = 1e-7,
+                          .max_iterations = 40,
+                          .step = step,
+                          .threads = threads,
+                          .callback = count};
     problem.solve(options);  // A thread keeps each kernel's scratch memory from its first use on.
     in_loop = 0;
     REQUIRE(problem.solve(options).summary.iterations >= 10);

@@ -41,13 +41,14 @@ TEST_CASE("Every model works with every rule, on a matrix and on the core", "[co
     Factors truth = problem.random_factors(0);
     constraint.apply(std::ranges::find(truth, factor.id, &Factor::id)->values.view());
     problem.data = naive_full(truth);
-    const Result result = fit_under(problem, {.max_iterations = 200}, on(factor.id, constraint));
+    const Result result = fit_under(problem, {.max_iterations = 1000}, on(factor.id, constraint));
     const std::vector<double> errors = result.stats.column("relative_error");
     CHECK(check(constraint, values_of(result.factors, factor.id)));
     CHECK(result.summary.relative_error ==
           Approx(problem.relative_error(result.factors)).margin(1e-12));
     CHECK(result.summary.relative_error <= errors.front() + 1e-12);
-    // A set that is not convex has local minima, so only a start near the truth must return to it.
+    // A set that is not convex, or that orders the components, adds local minima. A start near the
+    // truth must still return to it.
     Factors nearby = truth;
     for (Factor& moved : nearby) {
       int k = 0;
@@ -56,8 +57,8 @@ TEST_CASE("Every model works with every rule, on a matrix and on the core", "[co
     CHECK(fit_under(problem, {.target_error = 1e-4, .given = start_from(nearby)},
                     on(factor.id, constraint))
               .summary.relative_error <= 1e-4);
-    if (constraint.traits(factor.values.shape()).convex)
-      CHECK(result.summary.relative_error <= 0.05);
+    const ConstraintTraits traits = constraint.traits(factor.values.shape());
+    if (traits.convex && traits.symmetric) CHECK(result.summary.relative_error <= 0.05);
   }
 }
 

@@ -28,7 +28,7 @@ TEST_CASE("Extreme scales give the same relative error", "[input]") {
   const ModelKind model = GENERATE(from_range(models()));
   const Feasible set = GENERATE(Feasible::anything, Feasible::nonnegative, Feasible::simplex_rows,
                                 Feasible::simplex_columns);
-  Problem problem = Problem::noisy(model, {12, 6, 5}, 3, set);
+  Problem problem = Problem::noisy(model, {20, 9, 8}, 3, set);
   problem.precision = GENERATE(from_range(precisions));
   const Array<double> unscaled = problem.data;
   const double expected = checked_error(problem);
@@ -51,7 +51,8 @@ TEST_CASE("Zero or constant data is fitted exactly", "[input]") {
     const Problem problem{model, tabulate({6, 5, 4}, [&](const Shape&) { return value; }), 3, set,
                           precision};
     CAPTURE(problem, value, step);
-    CHECK(checked_error(problem, {.target_error = 1e-5, .step = step}) <= 1e-5);
+    const double exact = problem.by_precision(1e-8, 1e-4);
+    CHECK(checked_error(problem, {.target_error = exact, .step = step}) <= exact);
   }
 }
 

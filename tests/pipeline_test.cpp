@@ -44,7 +44,7 @@ TEST_CASE("The talk's pipeline prints its steps, and is the plain step rule", "[
 )";
   CHECK(detail::text(update) == listing);
 
-  const Problem problem = Problem::noisy(tucker1(), {9, 8, 7});
+  const Problem problem = Problem::noisy(tucker1(), {60, 8, 7});  // The shorter factor goes first.
   const Result by_hand = solve_by(problem, update, {.max_iterations = 30});
   const Result by_rule = problem.solve({.max_iterations = 30, .step = StepRule::lipschitz});
   CHECK(by_hand.summary.update == listing);

@@ -216,7 +216,8 @@ TEMPLATE_TEST_CASE("Every rule holds on every grouping of a strided tensor", "[c
                    double) {
   using S = TestType;
   Random random(1);
-  const Grouping grouping = GENERATE(whole, rows, columns, fibres(2), slices(1), fibres(0, 2));
+  const Grouping grouping =
+      GENERATE(values<Grouping>({whole, rows, columns, fibres(2), slices(1), fibres(0, 2)}));
   const Array<double> y = uniform_tensor({3, 5, 6}, random, -2, 2);
   const auto halved = [](std::span<S> x) { x[0] = x.back() / 2; };
   const auto is_halved = [](std::span<const S> x) { return x[0] == x.back() / 2; };

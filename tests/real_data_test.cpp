@@ -64,7 +64,7 @@ TEST_CASE("Nonnegative CP finds the concentrations of three amino acids", "[data
 TEST_CASE("The recipe for hyperspectral scenes finds Samson's three materials", "[data]") {
   Array<double> Y = read_data("spectra/samson.npy");
   enforce(scaled(columns, 1), Y);
-  const auto recipe = constraints(on_mode(0, simplex(columns)), on_core(simplex(columns)));
+  const auto recipe = constraints(nonnegative, on_core(k_sparse(columns, 2)));
   const Result result = fit<double>(tucker1(), Y.view(), 3, Constraints<double>().add(recipe),
                                     {.seed = GENERATE(0U, 1U, 2U)});
   double mean_angle = 0;

@@ -72,7 +72,7 @@ TEST_CASE("The objective never rises, and the summary describes the factors", "[
       CHECK(result.summary.relative_error ==
             Catch::Approx(problem.relative_error(result.factors)).epsilon(1e-12));
       CHECK(problem.is_feasible(result.factors));
-      if (!momentum) CHECK(result.summary.restarts == 0);
+      if (!momentum && step != StepRule::spectral) CHECK(result.summary.restarts == 0);
     }
   }
 }

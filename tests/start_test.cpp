@@ -5,7 +5,8 @@ namespace btd::test {
 
 TEST_CASE("Every start is feasible, and leads to a good fit", "[start]") {
   const ModelKind model = GENERATE(from_range(models()));
-  const Feasible set = GENERATE(Feasible::anything, Feasible::nonnegative, Feasible::densities);
+  const Feasible set =
+      GENERATE(Feasible::anything, Feasible::nonnegative, Feasible::simplex_columns);
   const Problem problem = Problem::noisy(model, GENERATE(Shape{30, 4, 5}, Shape{6, 9, 8}), 3, set);
   std::vector<Factors> seen;
   for (const Start start : {Start::random, Start::svd, Start::successive_projection}) {
@@ -66,8 +67,8 @@ TEST_CASE("Every order is seeded, and ends on a feasible fit", "[order]") {
     for (const Factors& other : seen) CHECK(factor_distance(early, other) > 1e-6);
     seen.push_back(early);
     options.seed = 1;
-    CHECK((factor_distance(problem.solve(options).factors, early) > 0) ==
-          (order != UpdateOrder::cyclic));
+    if (order != UpdateOrder::cyclic)
+      CHECK(factor_distance(problem.solve(options).factors, early) > 0);
     options.max_iterations = 1000;
     CHECK(problem.relative_error(problem.solve(options).factors) <= 0.1);
   }

@@ -41,6 +41,7 @@ TEST_CASE("Statistics are those of the iterates, in the data's units", "[stats]"
   const StatsTable stats =
       problem
           .solve({.max_iterations = 6,
+                  .given = start_from(shapes),
                   .stats = {stat::objective_ratio(), stat::iterate_difference(),
                             stat::factor_norm(first), square, stat::objective()},
                   .callback = keep_iterate})

@@ -98,7 +98,8 @@ TEST_CASE("a target that is out of reach is a warning, not a failure", "[cli]") 
   CHECK_THAT(contents_of(bench.out / "report.html"), says_so);
 }
 
-TEST_CASE("--stat adds columns, one for each factor where it measures a factor", "[cli]") {
+TEST_CASE("the option --stat adds columns, one for each factor where it measures a factor",
+          "[cli]") {
   const Workbench bench;
   bench.run("--rank 2 --stat gradient_norm --stat factor_norm --stat gradient_norm");
   CHECK_THAT(contents_of(bench.out / "stats.csv"),

@@ -41,6 +41,8 @@ struct ConstraintTraits {
   bool weighted = false;
   /// If not negative, the constraint is that the slices along this mode are orthonormal.
   int orthonormal_slices = -1;
+
+  [[nodiscard]] bool allows_anything() const { return is_box && bounds.contains({}); }
 };
 
 template <class C, class S>

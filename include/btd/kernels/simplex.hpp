@@ -82,9 +82,13 @@ struct ProjectSimplex {
     const Vector magnitude = (tau > 0 ? tau : -tau) * weight;
     const Vector again = magnitude > 64 * total ? tau : zero;
     if (V::sum(again * again) > 0) raise_threshold<Bytes>(y, w, size, again, tau, weight);
+    // Zeros stay zeros where the sum was short by rounding alone: a component made of that dust
+    // would blow up the other factors.
+    const Index length = groups_are_rows ? X.cols : X.rows;
+    const S dust = 4 * std::numeric_limits<S>::epsilon() * total / static_cast<S>(length);
     for (Index k = 0; k < size; k += V::width) {
       const Vector x = V::at(y + k).lanes - tau * V::at(w + k * w_step).lanes;
-      V::at(y + k).lanes = x > 0 ? x : zero;
+      V::at(y + k).lanes = x > dust ? x : zero;
     }
   }
 

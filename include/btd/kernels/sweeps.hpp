@@ -139,6 +139,7 @@ struct BoxSweeps : RowProblems<S> {
 template <Real S>
 struct SimplexSweeps : RowProblems<S> {
   using Base = RowProblems<S>;
+  S total = 1;
 
   template <int Bytes>
   [[gnu::always_inline]] void run() const {
@@ -181,9 +182,7 @@ struct SimplexSweeps : RowProblems<S> {
       }
       if (!progress.go_on(sweep, this->tolerance)) break;
     }
-    for (Index k = 0; k < chunk; ++k) {
-      x[static_cast<Index>(pivots.index[k]) * chunk + k] = pivots.weight[k];
-    }
+    for (Index k = 0; k < chunk; k += V::width) put_back_pivots<Bytes>(x, pivots, k);
   }
 
  private:
@@ -196,6 +195,24 @@ struct SimplexSweeps : RowProblems<S> {
     S* coupling;
     S* step;
   };
+
+  /// Trades keep a row's sum only to rounding, which would build up: a scaling puts it right.
+  template <int Bytes>
+  [[gnu::always_inline]] void put_back_pivots(S* x, const Pivots& pivots, Index k) const {
+    using V = Simd<S, Bytes>;
+    using Vector = typename V::Vector;
+    constexpr Index chunk = Base::vectors * V::width;
+    const Index rank = this->G.cols;
+    const Vector index = V::at(pivots.index + k).lanes;
+    const Vector weight = V::at(pivots.weight + k).lanes;
+    Vector sum = weight;
+    for (Index r = 0; r < rank; ++r) sum += V::at(x + r * chunk + k).lanes;
+    const Vector scale = total / sum;
+    for (Index r = 0; r < rank; ++r) {
+      const Vector entry = V::at(x + r * chunk + k).lanes;
+      V::at(x + r * chunk + k).lanes = scale * (index == static_cast<S>(r) ? weight : entry);
+    }
+  }
 
   /// Moves each row's largest entry out of x and into `pivots`, for the vector of rows at k.
   template <int Bytes>

@@ -46,7 +46,7 @@ class CPSubproblems final : public Subproblems<S> {
     if (side.version != other.latest_version(factors)) {
       const MatrixRef<const S> K = other.khatri_rao(factors);
       const MatrixRef<S> T = side.values.resize(is_inner ? Y_.length : Y_.fibres(), M.cols);
-      is_inner ? assign(T, Y_.transposed_times(K, sum_, factors.threads()))
+      is_inner ? assign(T, Y_.transposed_times(K, factors.sum(), factors.threads()))
                : Y_.times(K, T, factors.threads());
       side.version = other.latest_version(factors);
     }
@@ -57,7 +57,7 @@ class CPSubproblems final : public Subproblems<S> {
 
   double squared_residual(FactorSet<S>& factors) override {
     return Y_.squared_residual(outer_.khatri_rao(factors), inner_.khatri_rao(factors), transposed_,
-                               sum_, factors.threads());
+                               factors.sum(), factors.threads());
   }
 
  private:
@@ -132,7 +132,6 @@ class CPSubproblems final : public Subproblems<S> {
   kernels::Unfolding<S> Y_;  ///< A row for each index of the outer side.
   Side inner_;
   Side outer_;
-  Sum sum_;
   MatrixBuffer<double> gram_;
   MatrixBuffer<S> transposed_;
 };

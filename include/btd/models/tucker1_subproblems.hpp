@@ -19,12 +19,12 @@ class Tucker1Subproblems final : public Subproblems<S> {
   void product(int factor, FactorSet<S>& factors, MatrixRef<S> M) override {
     const MatrixRef<const S> other = factors.operand(1 - factor);
     if (factor == streamed()) return unfolding().times(other, M, factors.threads());
-    assign(M, unfolding().transposed_times(other, sum_, factors.threads()));
+    assign(M, unfolding().transposed_times(other, factors.sum(), factors.threads()));
   }
 
   double squared_residual(FactorSet<S>& factors) override {
     return unfolding().squared_residual(factors.value(streamed()), factors.value(1 - streamed()),
-                                        transposed_, sum_, factors.threads());
+                                        transposed_, factors.sum(), factors.threads());
   }
 
  private:
@@ -57,7 +57,6 @@ class Tucker1Subproblems final : public Subproblems<S> {
     return this->data().along(1 - streamed());
   }
 
-  Sum sum_;
   MatrixBuffer<S> transposed_;
 };
 

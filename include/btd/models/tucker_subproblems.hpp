@@ -80,7 +80,7 @@ class TuckerSubproblems final : public Subproblems<S> {
     chain.contract(last, identity, factors.threads());
     const kernels::Unfolding<S> Y = this->data().along(last);
     return Y.squared_residual({chain.result().data(), Y.fibres(), ranks_[last]},
-                              factors.value(last), matrix_, sum_, factors.threads());
+                              factors.value(last), matrix_, factors.sum(), factors.threads());
   }
 
  private:
@@ -118,7 +118,7 @@ class TuckerSubproblems final : public Subproblems<S> {
     const MatrixRef<S> B = matrix_.resize(unfolded.fibres(), ranks_[mode]);
     copy(factors.tensor(order()),
          TensorRef<S>(B.data, ranks_, kernels::strides_with_slowest(ranks_, W.strides(), mode)));
-    return unfolded.transposed_times(B, sum_, factors.threads());
+    return unfolded.transposed_times(B, factors.sum(), factors.threads());
   }
 
   Shape ranks_;
@@ -127,7 +127,6 @@ class TuckerSubproblems final : public Subproblems<S> {
   std::array<kernels::ModeProducts<S>, 2> halves_;
   kernels::ModeProducts<S> small_;
   MatrixBuffer<S> matrix_;
-  Sum sum_;
 };
 
 }  // namespace btd::detail

@@ -43,6 +43,9 @@ class FactorSet {
   void touch(int f) { factor(f).version = ++clock_; }
   void swap_value(int f, detail::MatrixBuffer<S>& other) { std::swap(factor(f).value, other); }
 
+  /// For a sum over the data whose total is used before the next one starts.
+  detail::Sum& sum() { return data_sum_; }
+
   /// X' X
   MatrixRef<const double> self_gram(int f) {
     if (factor(f).self_gram_version != version(f)) {
@@ -99,6 +102,7 @@ class FactorSet {
   std::vector<Factor> factors_;
   detail::Threads threads_;
   detail::Sum sum_;
+  detail::Sum data_sum_;
   std::uint64_t clock_ = 1;
 };
 

@@ -12,6 +12,7 @@ namespace btd {
 struct ObjectiveValue {
   double value = 0;
   double noise = 0;
+  bool entry_by_entry = false;
 };
 
 /// The objective 1/2 |model - Y|^2. It caches each factor's G and M, and knows when they are stale.
@@ -129,13 +130,17 @@ class LeastSquares {
     // Sums in double are the only error for double data; for float they are exact beside the rest.
     const double noise = (epsilon / 2 + 8 * std::numeric_limits<double>::epsilon()) *
                          std::max(squared_data_norm_, model);
-    if (expanded > 1000 * noise || compressed_) return {std::max(expanded, 0.0), noise};
+    if ((expanded > 1000 * noise && !exact_values_) || compressed_)
+      return {std::max(expanded, 0.0), noise};
     return exact_value();
   }
 
+  /// Makes `value` go entry by entry from now on.
+  void require_exact_values() { exact_values_ = true; }
+
   ObjectiveValue exact_value() {
     const double squared = model_->squared_residual(factors_);
-    return {squared / 2, epsilon * std::sqrt(squared) * std::sqrt(squared_data_norm_)};
+    return {squared / 2, epsilon * std::sqrt(squared) * std::sqrt(squared_data_norm_), true};
   }
 
   /// |model - Y| / |Y|, or |model| for data that is all zeros.
@@ -170,6 +175,7 @@ class LeastSquares {
   detail::MatrixBuffer<S> work_;
   double squared_data_norm_ = 0;
   bool compressed_ = false;
+  bool exact_values_ = false;
 };
 
 }  // namespace btd

@@ -119,8 +119,8 @@ class Constraints {
     try {
       const ConstraintTraits traits = (own != nullptr ? own : general)->traits(shape);
       if (own == nullptr) return *general;
-      const bool exempt = traits.is_box && traits.bounds.contains({});
-      return general == nullptr || exempt ? *own : detail::both(*general, *own, shape);
+      return general == nullptr || traits.allows_anything() ? *own
+                                                            : detail::both(*general, *own, shape);
     } catch (const InvalidArgument& cause) {
       detail::refuse("for ", factor, ": ", cause.what());
     }

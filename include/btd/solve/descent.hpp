@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "btd/solve/decorrelate.hpp"
 #include "btd/solve/monitor.hpp"
 #include "btd/solve/revive.hpp"
 #include "btd/stats/measurements.hpp"
@@ -30,6 +31,8 @@ class Descent {
     double tolerance;
     std::optional<double> target_error;
     int last_iteration;
+    /// Only momentum and rounding can make the update raise the objective.
+    bool descends;
   };
 
   /// Repeats a bound update from the present factors, and leaves the best iterate in the workspace.
@@ -43,10 +46,9 @@ class Descent {
     std::optional<StopReason> reason = progress_.stage == 0 ? record() : std::nullopt;
     for (int revivals = 0; !(reason = stop_reason(reason, goal, stall)); reason = record()) {
       if (revivals < most_revivals && at_best_ && revive_components(*workspace_)) ++revivals;
-      if (!iterate(update)) {
-        reason = StopReason::diverged;
-        break;
-      }
+      if (at_best_) decorrelate_components(*workspace_);
+      reason = iterate(update, goal.descends);
+      if (reason) break;
     }
     if (!at_best_) restore_best();
     return reason.value_or(StopReason::converged);
@@ -84,7 +86,10 @@ class Descent {
     }
     if (recorded) return recorded;
     const double noise = workspace_->relative_error(lowest_.value + lowest_.noise) - error;
-    if (stall.stalled(error, noise)) {
+    const bool stalled = stall.stalled(error, noise);
+    if (stalled && noise > stall.least_fall(error) && sharpen()) {
+      stall.restart();
+    } else if (stalled) {
       // The lowest error also stands still while the iterates run away from it.
       return !at_best_ && rose(first_, current_) ? StopReason::diverged : StopReason::converged;
     }
@@ -104,17 +109,29 @@ class Descent {
     return !(std::isfinite(to.value) && to.value <= from.value + std::max(from.noise, to.noise));
   }
 
-  /// One iteration; false if it left no finite objective.
-  bool iterate(AnyUpdate<S>& update) {
+  /// Where rounding hides the progress, goes on with an objective that costs a pass over the data.
+  /// Returns false if there is no better measure.
+  bool sharpen() {
+    if (workspace_->compressed() || current_.entry_by_entry || !at_best_) return false;
+    workspace_->require_exact_values();
+    workspace_->forget_histories();
+    lowest_ = current_ = workspace_->value();
+    return true;
+  }
+
+  /// One iteration, or the reason that it could not be made.
+  std::optional<StopReason> iterate(AnyUpdate<S>& update, bool descends) {
     ObjectiveValue next = attempt(update, false);
-    if (rose(current_, next) && workspace_->speculative()) {
+    if (rose(descends ? lowest_ : current_, next) && workspace_->speculative()) {
       workspace_->take_back_iteration();
       ++summary_.restarts;
       next = attempt(update, true);
     }
-    if (!std::isfinite(next.value)) {
+    while (!std::isfinite(next.value) || (descends && rose(lowest_, next))) {
       workspace_->take_back_iteration();
-      return false;
+      if (!std::isfinite(next.value)) return StopReason::diverged;
+      if (!sharpen()) return StopReason::converged;
+      next = attempt(update, true);
     }
     // Not every pipeline descends, so the iterate before a rise is put aside.
     const bool best = !rose(lowest_, next);
@@ -124,7 +141,7 @@ class Descent {
     progress_.objective_ratio = next.value > 0 ? current_.value / next.value : 1;
     current_ = next;
     ++progress_.iteration;
-    return true;
+    return std::nullopt;
   }
 
   void keep_previous_as_best() {

@@ -33,8 +33,15 @@ class StallDetector {
   bool stalled(double error, double noise) {
     const double earlier = std::exchange(at(errors_, seen_ % window), error);
     if (++seen_ <= window) return error <= noise;
-    return earlier - error <= std::max(window * tolerance_ * std::max(error, tolerance_), noise);
+    return earlier - error <= std::max(least_fall(error), noise);
   }
+
+  /// The fall over a window that counts as progress.
+  [[nodiscard]] double least_fall(double error) const {
+    return window * tolerance_ * std::max(error, tolerance_);
+  }
+
+  void restart() { seen_ = 0; }
 
  private:
   static constexpr int window = 10;

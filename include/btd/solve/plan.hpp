@@ -24,6 +24,9 @@ struct Plan {
   /// Of the constraints that hold at the end.
   std::vector<std::pair<FactorId, std::string>> names = {};
 
+  /// Every step is a descent step, if its constraint is convex.
+  bool orderly = false;
+
   [[nodiscard]] bool by_hand() const { return names.empty(); }
 };
 
@@ -52,6 +55,8 @@ class Planner {
     for (int f = 0; f < workspace.size(); ++f)
       names.emplace_back(workspace.layout(f).id, at(at_end.constraints_, f).name());
     Plan<S> plan{at_end.build(options), {}, constraints, std::move(names)};
+    plan.orderly = options.step != StepRule::constant &&
+                   (options.order == UpdateOrder::cyclic || options.order == UpdateOrder::grouped);
     if (options.rescale) during.relax_simplices();
     if (relaxes) plan.relaxed = during.build(options);
     return plan;
@@ -65,13 +70,14 @@ class Planner {
   }
 
   [[gnu::cold]] AnyUpdate<S> build(const Options& options) {
-    hand_over_scales();
+    hand_over_scales(options.step == StepRule::automatic);
     return DefaultUpdate<S>::build(*workspace_, constraints_, options, rescalings_);
   }
 
   /// A constraint that only sets the scale of each component costs the fit nothing, if another
-  /// factor can take the weight. It becomes a Rescale.
-  [[gnu::cold]] void hand_over_scales() {
+  /// factor can take the weight. It becomes a Rescale. A simplex on whole components is one of
+  /// these; steps other than the default are for study, and project on it.
+  [[gnu::cold]] void hand_over_scales(bool with_simplices) {
     for (const Link& link : workspace_->model().structure().links) {
       const auto taker = std::find_if(link.begin(), link.end(), [&](FactorMode member) {
         const ConstraintTraits found = traits(member.factor);
@@ -79,18 +85,26 @@ class Planner {
       });
       for (const FactorMode& member : link) {
         const FactorLayout& layout = workspace_->layout(member.factor);
-        const ConstraintTraits found = traits(member.factor);
+        ConstraintTraits found = traits(member.factor);
+        const bool simplex = with_simplices && found.simplex_total > 0;
+        found.scaling = found.scaling || simplex;
         if (taker == link.end() || !is_plain(member.factor) ||
             !scales_slices(found, layout.shape, member.mode)) {
           continue;
         }
         AnyConstraint<S>& constraint = at(constraints_, member.factor);
+        if (simplex) constraint = summing_to(found.simplex_total, member.mode);
         rescalings_.emplace_back(
             Rescale(layout.id, constraint, workspace_->layout(taker->factor).id));
         rescaled_.push_back(member.factor);
-        constraint = Interval(found.bounds);
+        constraint = Interval(traits(member.factor).bounds);
       }
     }
+  }
+
+  /// Nonnegative slices, scaled to this sum.
+  static AnyConstraint<S> summing_to(double sum, int mode) {
+    return compose(AnyConstraint<S>(nonnegative), AnyConstraint<S>(scaled(slices(mode), 1, sum)));
   }
 
   /// Neither frozen nor rescaled.
@@ -113,11 +127,10 @@ class Planner {
         if (d == layout.component_mode || found.coupled.contains(d)) continue;
         sum *= static_cast<double>(layout.shape[d]);
       }
-      at(constraints_, f) = compose(
-          at(constraints_, f), AnyConstraint<S>(scaled(slices(layout.component_mode), 1, sum)));
+      at(constraints_, f) = summing_to(sum, layout.component_mode);
       ++fixed_sums;
     }
-    hand_over_scales();
+    hand_over_scales(false);
     if (fixed_sums == 0 || std::ssize(rescalings_) < fixed_sums) {
       refuse(
           "rescale needs a simplex within each component of one factor, such as on the core's "

@@ -34,7 +34,14 @@ bool takes_negatives(const Workspace<S>& workspace, int f) {
 template <Real S>
 void randomize(Workspace<S>& workspace, int f, Index first, Index count) {
   fill_at_random(workspace.layout(f), workspace.matrix(f).middle_cols(first, count),
-                 Random(workspace.random().bits()), takes_negatives(workspace, f));
+                 Random(workspace.random().bits()), false);
+  // Signs that differ would set components against each other, so they are all positive if they can
+  // be.
+  const auto takes_positives = [](const ConstraintTraits& traits) {
+    return traits.bounds.upper > 0;
+  };
+  if (!workspace.all_constraints(f, takes_positives))
+    kernels::multiply_by(workspace.matrix(f).middle_cols(first, count), -1);
   workspace.changed(f);
 }
 

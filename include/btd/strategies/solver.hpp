@@ -30,6 +30,7 @@ class Solver {
   }
 
   [[gnu::cold]] void fit(const TensorRef<const S>& data, Plan<S> plan) {
+    orderly_ = plan.orderly;
     AnyUpdate<S>& first = plan.relaxed ? *plan.relaxed : plan.update;
     std::vector<char> scalable(static_cast<std::size_t>(workspace_.size()), 1);
     bind_and_note_scales(plan.update, scalable);
@@ -71,7 +72,7 @@ class Solver {
         interrupted ? *interrupted
                     : descent_.run("fit", plan.update,
                                    {options_->tolerance_in_use(), options_->target_error,
-                                    options_->max_iterations_in_use()});
+                                    options_->max_iterations_in_use(), descends()});
     conclude(reason, plan.update);
     descent_.summary().constraints = std::move(plan.names);
   }
@@ -107,6 +108,14 @@ class Solver {
       at(scalable, rescaling.from.factor) = 0;
   }
 
+  /// Whether the bound update cannot raise the objective, but by momentum or rounding.
+  [[nodiscard]] bool descends() const {
+    bool all = orderly_;
+    for (int f = 0; f < workspace_.size(); ++f)
+      all = all && workspace_.all_constraints(f, &ConstraintTraits::convex);
+    return all;
+  }
+
   /// A stage that prepares the last one, and leaves it at least a quarter of the iterations.
   /// Returns a reason if the whole fit must stop.
   std::optional<StopReason> run_early_stage(std::string name, AnyUpdate<S>& update) {
@@ -114,7 +123,7 @@ class Solver {
     const StopReason reason =
         descent_.run(std::move(name), update,
                      {std::max(Options::default_tolerance, options_->tolerance_in_use()),
-                      options_->target_error, static_cast<int>(Index{limit} * 3 / 4)});
+                      options_->target_error, static_cast<int>(Index{limit} * 3 / 4), descends()});
     if (reason == StopReason::cancelled || reason == StopReason::time_limit) return reason;
     return std::nullopt;
   }
@@ -149,6 +158,7 @@ class Solver {
   GivenFactors<S> given_;
   CompressedData<S> compressed_;
   Descent<S> descent_;
+  bool orderly_ = false;
 };
 
 }  // namespace btd::detail

@@ -48,9 +48,8 @@ class Sweeps {
         return constraint.apply(tile.tensor());
       case Method::row_simplex:
         if (!starts_feasible_) constraint.apply(tile.tensor());
-        kernels::dispatch(kernels::SimplexSweeps<S>{rows});
-        // Trades keep a row's sum only to rounding, which would build up over the iterations.
-        return constraint.apply(tile.tensor());
+        return kernels::dispatch(
+            kernels::SimplexSweeps<S>{rows, static_cast<S>(traits_.simplex_total)});
       case Method::columns:
         return sweep_columns(tile, constraint, sweeps_);
       case Method::gradient:
@@ -68,6 +67,9 @@ class Sweeps {
     traits_ = workspace.require(factor, constraint);
     method_ = choose_method(workspace.layout(factor),
                             factor == workspace.model().structure().kronecker_factor);
+    workspace.state(factor).solved_directly =
+        method_ == Method::direct &&
+        workspace.all_constraints(factor, &ConstraintTraits::allows_anything);
     return {.coupled = traits_.coupled,
             .ends_feasible = true,
             .cost = automatic_ ? (method_ == Method::direct ? 2 : 8) : sweeps_};
@@ -92,7 +94,7 @@ class Sweeps {
   }
 
   [[nodiscard]] Method choose_method(const FactorLayout& layout, bool mixes_rows) const {
-    if (automatic_ && traits_.is_box && traits_.bounds.contains({})) return Method::direct;
+    if (automatic_ && traits_.allows_anything()) return Method::direct;
     if (mixes_rows) return traits_.is_box ? Method::core_box : Method::gradient;
     if (traits_.orthonormal_slices == layout.component_mode) return Method::polar;
     if (traits_.is_box) return Method::box;
@@ -112,8 +114,9 @@ class Sweeps {
                                       (workspace.matrix(factor).cols + 2));
     for (int f = 0; f < workspace.size(); ++f) rest += f != factor ? 4 * sweep_cost(f, 6) : 0;
     const bool in_registers = method_ == Method::box || method_ == Method::row_simplex;
+    const double fewest = method_ == Method::columns ? 1 : (method_ == Method::gradient ? 10 : 3);
     const double worth = rest / sweep_cost(factor, in_registers ? 6 : 40);
-    return static_cast<int>(std::clamp(worth + 1, in_registers ? 3.0 : 1.0, 50.0));
+    return static_cast<int>(std::clamp(worth + 1, fewest, 50.0));
   }
 
   ConstraintTraits traits_;

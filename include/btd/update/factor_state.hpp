@@ -27,13 +27,14 @@ struct FactorState {
   detail::MatrixBuffer<S> before;
   /// The step size of each free component in the last gradient step.
   detail::MatrixBuffer<S> step_sizes;
-  /// Where a fused run adds up X'X, and the other factor's M.
+  /// Where a fused run adds up X'X.
   detail::Sum gram_sum;
-  detail::Sum product_sum;
   /// The true factor is `unit` times the one being fitted.
   double unit = 1;
   bool saved = false;
   bool has_block = false;
+  /// It is unconstrained, and its block solves the normal equations.
+  bool solved_directly = false;
   bool feasible = true;
   /// A gradient step with unequal step sizes awaits a projection that ties the components.
   bool uneven_step = false;

@@ -61,7 +61,7 @@ class FusedRun {
     const Gram<S>* const G = plan.uses_gradient ? &workspace.gram(f) : nullptr;
     const bool saves = workspace.begin_saving(f);
     const MatrixRef<S> before = workspace.state(f).before.ref();
-    Sum& product_sum = workspace.state(f).product_sum;
+    Sum& product_sum = workspace.factors().sum();
     Sum& gram_sum = workspace.state(f).gram_sum;
     if (sums_product) product_sum.reset(tiling.parts, Y.length, X.cols);
     if (sums_gram) gram_sum.reset(tiling.parts, X.cols, X.cols);

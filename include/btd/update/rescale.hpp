@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <ostream>
 #include <string>
@@ -35,23 +36,32 @@ void rescale(Workspace<S>& workspace, Rescaling<S>& rescaling) {
   const MatrixRef<double> C =
       scratch_matrix<double, Rescaling<S>>(component_count(workspace, from), 1);
   for (Index r = 0; r < C.rows; ++r) C(r, 0) = component_norm(workspace, from, r);
-  bool keeps_product = workspace.has_product(to.factor);
-  const MatrixRef<S> M = keeps_product ? workspace.product(to.factor) : MatrixRef<S>{};
+  std::array<MatrixRef<S>, max_order + 1> products{};
+  for (int f = 0; f < workspace.size(); ++f) {
+    if (workspace.has_product(f)) at(products, f) = workspace.product(f);
+  }
   workspace.save(from.factor);
   workspace.save(to.factor);
   rescaling.constraint.apply(workspace.factors().tensor(from.factor));
   workspace.changed(from.factor);
-  const FactorLayout& layout = workspace.layout(to.factor);
+  // The two factors' M scale against their values, and every other M stays as it is.
+  const auto scale_product = [&](FactorMode where, Index r, double scale) {
+    const MatrixRef<S> M = at(products, where.factor);
+    if (M.data != nullptr) scale_component(workspace.layout(where.factor), M, where.mode, r, scale);
+  };
   for (Index r = 0; r < C.rows; ++r) {
     const double c = C(r, 0) / component_norm(workspace, from, r);
-    scale_component(layout, workspace.matrix(to.factor), to.mode, r, c);
+    scale_component(workspace.layout(to.factor), workspace.matrix(to.factor), to.mode, r, c);
     scale_with_history(workspace, to, r, c);
     scale_with_history(workspace, from, r, 1 / c);
-    keeps_product = keeps_product && std::isnormal(c);
-    if (keeps_product) scale_component(layout, M, to.mode, r, 1 / c);
+    if (!std::isnormal(c)) products = {};
+    scale_product(to, r, 1 / c);
+    scale_product(from, r, c);
   }
   workspace.changed(to.factor);
-  if (keeps_product) workspace.keep_product(to.factor);
+  for (int f = 0; f < workspace.size(); ++f) {
+    if (at(products, f).data != nullptr) workspace.keep_product(f);
+  }
   rescaling.version = workspace.factors().version(from.factor);
 }
 

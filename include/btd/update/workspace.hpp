@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "btd/core/random.hpp"
@@ -49,7 +50,7 @@ class Workspace : public LeastSquares<S> {
     for (State& entry : states_) {
       entry.constraints.clear();
       entry.histories.clear();
-      entry.has_block = false;
+      entry.has_block = entry.solved_directly = false;
     }
   }
 
@@ -61,6 +62,7 @@ class Workspace : public LeastSquares<S> {
                      constraint.name(), ", ties them to the free ones");
     }
     state(f).constraints.push_back(constraint);
+    if (!found.allows_anything()) state(f).solved_directly = false;
     return found;
   }
 
@@ -69,7 +71,7 @@ class Workspace : public LeastSquares<S> {
   [[nodiscard]] bool all_constraints(int f, Holds holds) const {
     bool all = true;
     for (const auto& constraint : state(f).constraints) {
-      all = all && holds(constraint.traits(layout(f).shape));
+      all = all && std::invoke(holds, constraint.traits(layout(f).shape));
     }
     return all;
   }
