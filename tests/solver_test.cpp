@@ -72,7 +72,7 @@ TEST_CASE("The objective never rises, and the summary describes the factors", "[
       CHECK(result.summary.relative_error ==
             Catch::Approx(problem.relative_error(result.factors)).epsilon(1e-12));
       CHECK(problem.is_feasible(result.factors));
-      if (!momentum && step != StepRule::spectral) CHECK(result.summary.restarts == 0);
+      if (!momentum && step != StepRule::spectral) CHECK(result.summary.repeated_iterations == 0);
     }
   }
 }
@@ -86,7 +86,7 @@ TEST_CASE("Momentum that overshoots is restarted", "[solver]") {
     const Result result = Problem::noisy(model, {20, 9, 8}, rank)
                               .solve({.tolerance = 1e-12, .max_iterations = 1000, .step = step});
     CHECK(largest_rise(result.stats.column("objective")) <= 1e-10);
-    restarts += result.summary.restarts;
+    restarts += result.summary.repeated_iterations;
   }
   CHECK(restarts > 0);
 }

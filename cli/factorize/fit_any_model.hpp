@@ -17,7 +17,7 @@ FitResult fit_as(const TensorRef<const S>& data, const FitRequest& request) {
 
   FitResult result{fit.model.ranks().values(), {}, std::move(fit.summary), std::move(fit.stats)};
   for (const FactorId id : fit.model.factor_ids()) {
-    result.factors.push_back({id, Array<S>(fit.model.factor(id))});
+    result.factors.push_back({id, Array<S>(fit.model.factor(id), fit.model.factor(id).storage())});
   }
   return result;
 }

@@ -19,35 +19,56 @@ struct Fit {
 template <class T, class S>
 concept Method = ConstraintSpec<T, S> || UpdateFor<T, S>;
 
+/// The model that `Kind` makes for this data.
+template <template <class, int> class Kind, Viewable Data>
+using ModelFor = Kind<ScalarOf<Data>, order_of<Data>>;
+
+namespace detail {
+
+template <Model M, Real S>
+M blank_model(const TensorRef<const S>& data, const Ranks& ranks) {
+  if constexpr (std::constructible_from<M, Shape, Ranks, StorageOrder>) {
+    return M(data.shape(), ranks, data.storage());
+  } else {
+    return M(data.shape(), ranks);
+  }
+}
+
+/// What every `factorize` does around `solve(task)`.
+template <Model M, Real S, Method<S> How, std::invocable<Task<S>> Solve>
+Fit<M> fit_by(Solve solve, const TensorRef<const S>& data, const Ranks& ranks, const How& how,
+              const Options& options) {
+  const Stopwatch stopwatch;
+  require_data_shape(data.shape());
+  options.validate();
+  Array<S> compact;
+  Task<S> task{subproblems_of<M>, without_gaps(data, compact), ranks, options, stopwatch};
+  if constexpr (UpdateFor<How, S>) {
+    task.update = how;
+  } else {
+    task.constraints.add(how);
+  }
+  const Solved<S> solver = solve(std::move(task));
+
+  Fit<M> fit{blank_model<M>(data, solver->ranks()), std::move(solver->summary()),
+             solver->take_table()};
+  for (const FactorId id : fit.model.factor_ids()) solver->write_factor(id, fit.model.factor(id));
+  fit.summary.seconds = stopwatch.seconds();
+  return fit;
+}
+
+}  // namespace detail
+
 /// Fits a model to a matrix or tensor Y, by minimizing 1/2 |model - Y|^2 within the constraints.
 /// Y is read in place, unless it has gaps in memory, as a block of a larger matrix may.
 /// Misuse throws InvalidArgument; not converging is reported in the summary.
 template <template <class, int> class Kind, Viewable Data, Method<ScalarOf<Data>> How = Interval>
-  requires Model<Kind<ScalarOf<Data>, order_of<Data>>>
-Fit<Kind<ScalarOf<Data>, order_of<Data>>> factorize(const Data& Y, const Ranks& ranks,
-                                                    const How& how = unconstrained,
-                                                    const Options& options = {}) {
+  requires Model<ModelFor<Kind, Data>>
+Fit<ModelFor<Kind, Data>> factorize(const Data& Y, const Ranks& ranks,
+                                    const How& how = unconstrained, const Options& options = {}) {
   using S = ScalarOf<Data>;
-  using M = Kind<S, order_of<Data>>;
-  const detail::Stopwatch stopwatch;
-  TensorRef<const S> data = const_view(Y);
-  detail::require_data_shape(data.shape());
-  options.validate();
-  Array<S> compact;
-  data = detail::without_gaps(data, compact);
-
-  const std::unique_ptr<Subproblems<S>> subproblems = detail::subproblems_of<M>(data, ranks);
-  detail::Solver<S> solver(*subproblems, options, stopwatch);
-  if constexpr (UpdateFor<How, S>) {
-    solver.fit(data, detail::Plan<S>{AnyUpdate<S>(how)});
-  } else {
-    solver.fit(data, Constraints<S>().add(how));
-  }
-
-  Fit<M> fit{M(data.shape(), ranks), solver.take_summary(), solver.take_table()};
-  for (const FactorId id : fit.model.factor_ids()) solver.write_factor(id, fit.model.factor(id));
-  fit.summary.seconds = stopwatch.seconds();
-  return fit;
+  const auto solve = [](detail::Task<S> task) { return detail::Solver<S>::solve(std::move(task)); };
+  return detail::fit_by<ModelFor<Kind, Data>>(solve, const_view(Y), ranks, how, options);
 }
 
 /// Expresses new samples in a fitted model's sources: fits the matrix of mode 0 to Y, with every

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <vector>
 
+#include "btd/core/buffer.hpp"
 #include "btd/core/tensor_ref.hpp"
 
 namespace btd {
@@ -15,11 +16,17 @@ class Array {
 
   Array() = default;
   explicit Array(const Shape& shape, StorageOrder storage = StorageOrder::column_major)
-      : shape_(shape), storage_(storage), values_(static_cast<std::size_t>(shape.count())) {}
+      : shape_(shape), storage_(storage) {
+    const auto count = static_cast<std::size_t>(shape.count());
+    values_.reserve(count);
+    detail::prefer_huge_pages(data(), count * sizeof(S));
+    values_.resize(count);
+  }
 
-  /// A column-major copy.
+  /// A copy.
   template <RealElement T>
-  explicit Array(const TensorRef<T>& from) : Array(from.shape()) {
+  explicit Array(const TensorRef<T>& from, StorageOrder storage = StorageOrder::column_major)
+      : Array(from.shape(), storage) {
     copy(from, view());
   }
 

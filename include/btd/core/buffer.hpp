@@ -13,6 +13,16 @@
 
 namespace btd::detail {
 
+inline constexpr Index huge_page = Index{1} << 21;
+
+/// Touching fresh memory page by page costs as much as a pass over it; huge pages do not.
+inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#if defined(MADV_HUGEPAGE)
+  if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
+    ::madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
 /// Aligned, uninitialized storage that grows and never shrinks, so reuse does not allocate.
 template <Real S>
 class Buffer {
@@ -32,8 +42,6 @@ class Buffer {
   };
 
   [[gnu::noinline]] void grow(Index count) {
-    // Touching a large buffer page by page costs as much as a pass over it; huge pages do not.
-    constexpr Index huge_page = Index{1} << 21;
     Index bytes = count * Index{sizeof(S)};
     const bool huge = bytes >= huge_page / 2;
     if (huge) bytes = round_up(bytes, huge_page);
@@ -42,9 +50,7 @@ class Buffer {
     data_ = {static_cast<S*>(::operator new(static_cast<std::size_t>(bytes), alignment)),
              Release{alignment}};
     capacity_ = count;
-#if defined(MADV_HUGEPAGE)
-    if (huge) ::madvise(data_.get(), static_cast<std::size_t>(bytes), MADV_HUGEPAGE);
-#endif
+    prefer_huge_pages(data_.get(), static_cast<std::size_t>(bytes));
   }
 
   std::unique_ptr<S, Release> data_;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <concepts>
+#include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "btd/core/shape.hpp"
 
@@ -50,6 +52,13 @@ class TensorRef {
       if (shape_[mode] > 1 && strides_[mode] != dense[mode]) return false;
     }
     return true;
+  }
+
+  /// The order in which the entries lie, or are best copied.
+  [[nodiscard]] StorageOrder storage() const {
+    return is_dense(StorageOrder::row_major) && !is_dense(StorageOrder::column_major)
+               ? StorageOrder::row_major
+               : StorageOrder::column_major;
   }
 
  private:
@@ -134,6 +143,44 @@ struct Loops {
   return loops;
 }
 
+/// Two tensors of one shape, as matching lines. Modes that continue each other in both are merged,
+/// and the lines run along the longest, so that stepping between them costs little.
+struct PairedLines {
+  [[gnu::noinline]] PairedLines(const Shape& shape, const Shape& from, const Shape& to)
+      : sizes{1}, from_strides{1}, to_strides{1} {
+    for (const Index listed : modes_by_stride(to)) {
+      const int mode = static_cast<int>(listed);
+      const int last = sizes.order() - 1;
+      if (shape[mode] == 1 || (sizes[last] * from_strides[last] == from[mode] &&
+                               sizes[last] * to_strides[last] == to[mode])) {
+        sizes[last] *= shape[mode];
+      } else if (sizes[last] == 1) {
+        sizes[last] = shape[mode];
+        from_strides[last] = from[mode];
+        to_strides[last] = to[mode];
+      } else {
+        sizes.push_back(shape[mode]);
+        from_strides.push_back(from[mode]);
+        to_strides.push_back(to[mode]);
+      }
+    }
+    const int along =
+        sizes[0] >= 32
+            ? 0
+            : static_cast<int>(std::max_element(sizes.begin(), sizes.end()) - sizes.begin());
+    length = std::exchange(sizes[along], 1);
+    from_step = from_strides[along];
+    to_step = to_strides[along];
+  }
+
+  Shape sizes;  ///< Of the loops over the lines.
+  Shape from_strides;
+  Shape to_strides;
+  Index length;
+  Index from_step;
+  Index to_step;
+};
+
 }  // namespace detail
 
 /// Calls `visit(entry)` on every entry, in memory order.
@@ -155,19 +202,21 @@ template <RealElement From, Real To>
     detail::refuse("cannot copy a tensor of shape ", from.shape(), " to one of shape ", to.shape());
   }
   if (to.size() == 0) return;
-  // Each line runs along the longest mode, so that stepping between lines costs little.
-  const Shape& shape = to.shape();
-  const int along = static_cast<int>(std::max_element(shape.begin(), shape.end()) - shape.begin());
-  const Shape lines = shape.with(along, 1);
-  const Index length = shape[along];
-  const Index from_stride = from.strides()[along];
-  const Index to_stride = to.strides()[along];
-  Shape position = Shape::filled(shape.order(), 0);
-  for (bool more = true; more; more = detail::advance(position, lines)) {
-    const From* source = &from(position);
-    To* target = &to(position);
-    for (Index k = 0; k < length; ++k) {
-      target[k * to_stride] = static_cast<To>(scale * static_cast<double>(source[k * from_stride]));
+  const detail::PairedLines lines(to.shape(), from.strides(), to.strides());
+  const Index length = lines.length;
+  const Index from_step = lines.from_step;
+  const Index to_step = lines.to_step;
+  const bool verbatim =
+      std::is_same_v<const From, const To> && scale == 1 && from_step == 1 && to_step == 1;
+  const TensorRef<From> sources(from.data(), lines.sizes, lines.from_strides);
+  const TensorRef<To> targets(to.data(), lines.sizes, lines.to_strides);
+  Shape position = Shape::filled(lines.sizes.order(), 0);
+  for (bool more = true; more; more = detail::advance(position, lines.sizes)) {
+    const From* const source = &sources(position);
+    To* const target = &targets(position);
+    if (verbatim) std::memmove(target, source, static_cast<std::size_t>(length) * sizeof(To));
+    for (Index k = 0; k < length && !verbatim; ++k) {
+      target[k * to_step] = static_cast<To>(scale * static_cast<double>(source[k * from_step]));
     }
   }
 }

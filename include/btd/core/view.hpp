@@ -85,11 +85,12 @@ template <Real S, int Order>
 using Tensor =
     std::conditional_t<Order == Eigen::Dynamic, Array<S>, Eigen::Tensor<S, std::max(Order, 1)>>;
 
-/// A tensor of zeros.
+/// A tensor of zeros. Only an Array can follow `storage`; an Eigen tensor is column-major.
 template <Real S, int Order>
-Tensor<S, Order> zero_tensor(const Shape& shape) {
+Tensor<S, Order> zero_tensor(const Shape& shape,
+                             [[maybe_unused]] StorageOrder storage = StorageOrder::column_major) {
   if constexpr (Order == Eigen::Dynamic) {
-    return Array<S>(shape);
+    return Array<S>(shape, storage);
   } else {
     if (shape.order() != Order) {
       detail::refuse("shape ", shape, " has order ", shape.order(), ", not ", Order);
@@ -97,6 +98,7 @@ Tensor<S, Order> zero_tensor(const Shape& shape) {
     Eigen::array<Index, static_cast<std::size_t>(Order)> sizes{};
     for (int mode = 0; mode < Order; ++mode) detail::at(sizes, mode) = shape[mode];
     Tensor<S, Order> tensor(sizes);
+    detail::prefer_huge_pages(tensor.data(), static_cast<std::size_t>(shape.count()) * sizeof(S));
     std::fill_n(tensor.data(), shape.count(), S{0});
     return tensor;
   }

@@ -15,10 +15,10 @@ class Tucker1 {
  public:
   using Scalar = S;
 
-  /// Zero factors for data of this shape.
-  Tucker1(const Shape& shape, const Ranks& ranks)
+  /// Zero factors for data of this shape. A core of dynamic order is stored as the data is.
+  Tucker1(const Shape& shape, const Ranks& ranks, StorageOrder storage = StorageOrder::column_major)
       : matrix_(Matrix<S>::Zero(shape[0], ranks.single("Tucker1"))),
-        core_(zero_tensor<S, Order>(shape.with(0, rank()))) {}
+        core_(zero_tensor<S, Order>(shape.with(0, rank()), storage)) {}
 
   /// A, I x R: the weight of each source in each mixture.
   Matrix<S>& matrix() { return matrix_; }

@@ -28,15 +28,10 @@ class Tucker1Subproblems final : public Subproblems<S> {
   }
 
  private:
-  static StorageOrder storage_of(const TensorRef<const S>& data) {
-    return data.is_dense(StorageOrder::column_major) ? StorageOrder::column_major
-                                                     : StorageOrder::row_major;
-  }
-
   /// Y as the matrix whose mode f runs along the rows of factor f.
   static TensorRef<const S> flatten(const TensorRef<const S>& data) {
     const Index samples = data.shape()[0];
-    const bool samples_fastest = storage_of(data) == StorageOrder::column_major;
+    const bool samples_fastest = data.storage() == StorageOrder::column_major;
     return {data.data(),
             {data.size() / samples, samples},
             samples_fastest ? StorageOrder::row_major : StorageOrder::column_major};
@@ -45,7 +40,7 @@ class Tucker1Subproblems final : public Subproblems<S> {
   [[gnu::cold]] static typename Subproblems<S>::Structure describe(const TensorRef<const S>& data,
                                                                    Index rank) {
     const Index samples = data.shape()[0];
-    return {.layouts = {FactorLayout::tensor(core, data.shape().with(0, rank), storage_of(data)),
+    return {.layouts = {FactorLayout::tensor(core, data.shape().with(0, rank), data.storage()),
                         FactorLayout::matrix(mode(0), samples, rank)},
             .links = {{{0, 0}, {1, 1}}},
             .factor_of_mode = {0, 1},

@@ -39,6 +39,29 @@ struct FactorLayout {
     return span;
   }
 
+  /// The consecutive rows that lie in different groups along `modes`.
+  [[nodiscard]] Index rows_before(ModeSet modes) const {
+    Index least = rows();
+    for (int mode = 0; mode < shape.order(); ++mode) {
+      if (modes.contains(mode) && shape[mode] > 1) least = std::min(least, strides[mode]);
+    }
+    return least;
+  }
+
+  /// The layout of `count` of those rows from each run of them, packed together.
+  [[nodiscard]] FactorLayout with_rows_before(ModeSet modes, Index count) const {
+    const Index across = rows_before(modes);
+    FactorLayout slab = *this;
+    for (int mode = 0; mode < shape.order(); ++mode) {
+      if (strides[mode] >= across) {
+        slab.strides[mode] = strides[mode] / across * count;
+      } else if (shape[mode] > 1) {
+        slab.shape[mode] = strides[mode] == 1 ? count : 1;
+      }
+    }
+    return slab;
+  }
+
   /// Some rows and columns of the matrix, as a tensor with the factor's modes. If the rows hold
   /// whole groups along some modes, those modes keep their size.
   template <RealElement T>

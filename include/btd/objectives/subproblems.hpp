@@ -37,6 +37,9 @@ class Subproblems {
 
     /// Where the default update starts, so that a streamed factor comes last.
     [[nodiscard]] int first_factor() const { return streamed == 0 ? 1 : 0; }
+    [[nodiscard]] int last_factor() const {
+      return streamed.value_or(static_cast<int>(layouts.size()) - 1);
+    }
   };
 
   virtual ~Subproblems() = default;

@@ -42,10 +42,16 @@ void extreme_fibres(const kernels::Unfolding<S>& Y, Threads threads, MatrixRef<S
   const MatrixRef<double> basis = chosen.resize(Y.length, out.cols);
   Y.squared_norms(distances, threads);
   for (Index r = 0; r < out.cols; ++r) {
-    const Index farthest =
-        std::max_element(distances.data, distances.data + distances.rows) - distances.data;
+    Index farthest = 0;
+    // Unlike std::max_element, this keeps the largest value in a register.
+    S largest = distances(0, 0);
+    for (Index k = 1; k < distances.rows; ++k) {
+      if (__builtin_expect(static_cast<long>(distances(k, 0) > largest), 0) != 0)
+        largest = distances(farthest = k, 0);
+    }
     for (Index i = 0; i < Y.length; ++i) out(i, r) = Y(farthest, i);
     assign(basis.col(r), out.col(r));
+    if (r + 1 == out.cols) break;
     kernels::orthonormalize_column(basis, r);
     assign(direction.resize(Y.length, 1), basis.col(r));
     Y.times(direction.ref(), along, threads);

@@ -54,6 +54,13 @@ class Descent {
     return reason.value_or(StopReason::converged);
   }
 
+  /// Takes over the stages and statistics of a fit with the same columns.
+  void go_on_from(Descent& earlier) {
+    summary_ = earlier.summary_;
+    progress_.iteration = earlier.iterations();
+    monitor_.go_on_from(earlier.take_table());
+  }
+
   [[nodiscard]] int iterations() const { return progress_.iteration; }
 
   /// Whether the true data confirms the target that the last stage reached by its own measure.
@@ -124,7 +131,7 @@ class Descent {
     ObjectiveValue next = attempt(update, false);
     if (rose(descends ? lowest_ : current_, next) && workspace_->speculative()) {
       workspace_->take_back_iteration();
-      ++summary_.restarts;
+      ++summary_.repeated_iterations;
       next = attempt(update, true);
     }
     while (!std::isfinite(next.value) || (descends && rose(lowest_, next))) {

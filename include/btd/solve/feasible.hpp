@@ -57,8 +57,9 @@ void match_scale(Workspace<S>& workspace, FactorMode member, FactorMode taker) {
 }
 
 /// Moves the factors into their constraints, changing the model's tensor as little as it can.
+/// `skipped` is a factor known to be feasible.
 template <Real S>
-[[gnu::cold]] void make_feasible(Workspace<S>& workspace) {
+[[gnu::cold]] void make_feasible(Workspace<S>& workspace, int skipped = -1) {
   const auto feasible = [&](int f) {
     if (workspace.free_components(f) == 0) return true;
     bool all = true;
@@ -77,7 +78,7 @@ template <Real S>
     }
   }
   for (int f = 0; f < workspace.size(); ++f) {
-    if (workspace.free_components(f) == 0) continue;
+    if (workspace.free_components(f) == 0 || f == skipped) continue;
     workspace.project(f, workspace.free_part(f));
     workspace.changed(f);
   }

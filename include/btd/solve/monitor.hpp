@@ -80,6 +80,7 @@ class Monitor {
     return std::nullopt;
   }
 
+  void go_on_from(StatsTable table) { table_ = std::move(table); }
   StatsTable take_table() { return std::move(table_); }
 
  private:

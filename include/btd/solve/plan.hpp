@@ -19,15 +19,12 @@ struct Plan {
   AnyUpdate<S> update;
   /// Runs first, if some constraints hold only at the end.
   std::optional<AnyUpdate<S>> relaxed = {};
-  /// Constraints on the start alone.
-  Constraints<S> constraints = {};
+
   /// Of the constraints that hold at the end.
   std::vector<std::pair<FactorId, std::string>> names = {};
 
   /// Every step is a descent step, if its constraint is convex.
   bool orderly = false;
-
-  [[nodiscard]] bool by_hand() const { return names.empty(); }
 };
 
 /// Turns a user's constraints and options into a Plan.
@@ -54,7 +51,7 @@ class Planner {
     std::vector<std::pair<FactorId, std::string>> names;
     for (int f = 0; f < workspace.size(); ++f)
       names.emplace_back(workspace.layout(f).id, at(at_end.constraints_, f).name());
-    Plan<S> plan{at_end.build(options), {}, constraints, std::move(names)};
+    Plan<S> plan{at_end.build(options), {}, std::move(names)};
     plan.orderly = options.step != StepRule::constant &&
                    (options.order == UpdateOrder::cyclic || options.order == UpdateOrder::grouped);
     if (options.rescale) during.relax_simplices();

@@ -71,31 +71,40 @@ template <Real S>
   block.run(workspace);
 }
 
-/// Sets the factors to a feasible start on the scale of the data. A start that reads the data sets
-/// all factors but the last, which is then fitted to them.
+/// Sets the factors to a feasible start on the scale of the data. Where the data or the user gives
+/// all factors but the last, that one is fitted to them.
 template <Real S>
 [[gnu::cold]] void start(Workspace<S>& workspace, const GivenFactors<S>& given, Start kind) {
   const auto& structure = workspace.model().structure();
-  const int last = (structure.first_factor() + workspace.size() - 1) % workspace.size();
+  const int last = structure.last_factor();
   if (kind == Start::automatic) {
     kind = structure.streamed && !given.any() ? Start::successive_projection : Start::random;
-  }
-  for (int f = 0; f < workspace.size(); ++f) {
-    const Index first = given.components(workspace, f);
-    randomize(workspace, f, first, workspace.layout(f).components() - first);
   }
   if (kind != Start::random && structure.factor_of_mode.empty()) {
     refuse("a model of your own starts at random or from given values, not from the data");
   }
+  const auto missing = [&](int f) {
+    return workspace.layout(f).components() - given.components(workspace, f);
+  };
+  bool fits_last = given.of(last) == nullptr && workspace.size() > 1;
+  for (int f = 0; f < workspace.size(); ++f) {
+    fits_last = fits_last && (f == last || kind != Start::random || missing(f) == 0);
+  }
+  // A streamed factor is large, and its first solve forgets its start.
+  const bool from_zero = fits_last && structure.streamed && workspace.is_cone(last);
+  for (int f = 0; f < workspace.size(); ++f) {
+    if (f != last || !from_zero)
+      randomize(workspace, f, given.components(workspace, f), missing(f));
+  }
+  if (from_zero) fill(workspace.matrix(last), 0);
   for (int mode = 0; kind != Start::random && mode < std::ssize(structure.factor_of_mode); ++mode) {
     const int f = at(structure.factor_of_mode, mode);
-    if (f == last || given.components(workspace, f) == workspace.layout(f).components()) continue;
-    start_from_data(workspace, mode, kind);
+    if (f != last && missing(f) > 0) start_from_data(workspace, mode, kind);
   }
   for (int f = 0; f < workspace.size(); ++f) given.write(workspace, f);
-  make_feasible(workspace);
-  scale_to_data(workspace, given);
-  if (kind != Start::random && given.of(last) == nullptr) fit_factor(workspace, last);
+  make_feasible(workspace, from_zero ? last : -1);
+  if (!from_zero) scale_to_data(workspace, given);
+  if (fits_last) fit_factor(workspace, last);
 }
 
 }  // namespace btd::detail

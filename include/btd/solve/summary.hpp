@@ -42,6 +42,11 @@ constexpr std::string_view name(StopReason reason) {
   return "diverged";
 }
 
+/// Whether nothing more may be started.
+constexpr bool is_interruption(StopReason reason) {
+  return reason == StopReason::cancelled || reason == StopReason::time_limit;
+}
+
 inline std::ostream& operator<<(std::ostream& out, StopReason reason) {
   return out << name(reason);
 }
@@ -51,7 +56,7 @@ struct Summary {
   StopReason stop_reason = StopReason::converged;
   int iterations = 0;
   /// Iterations that raised the objective and were repeated without momentum.
-  int restarts = 0;
+  int repeated_iterations = 0;
   /// |model - Y| / |Y| and 1/2 |model - Y|^2 for the factors returned, entry by entry.
   double relative_error = 0;
   double objective = 0;

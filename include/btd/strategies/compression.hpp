@@ -14,16 +14,26 @@ namespace btd::detail {
 template <Real S>
 class CompressedData {
  public:
-  /// Puts compressed data in the place of the workspace's, if that pays or is `forced`. Each mode
-  /// is compressed in what the longer ones have left, so only the first reads the true data.
-  [[gnu::cold]] void substitute(Workspace<S>& workspace, bool forced) {
+  /// Compresses enough for fits of at least this rank to share the result.
+  explicit CompressedData(Index least_rank = 0) : least_rank_(least_rank) {}
+
+  /// Puts compressed data in the place of the workspace's, if that pays or is `forced`.
+  void substitute(Workspace<S>& workspace, bool forced) {
+    if (!std::exchange(planned_, true)) compress(workspace, plan(workspace, forced));
+    if (!bases_.empty())
+      workspace.use_data({chain_.result(), workspace.true_data().scale / scale_}, bases_);
+  }
+
+ private:
+  /// Each mode is compressed in what the longer ones have left, so only the first reads the true
+  /// data.
+  [[gnu::cold]] void compress(Workspace<S>& workspace, const Shape& sizes) {
     const ScaledData<S>& data = workspace.true_data();
-    const Shape sizes = plan(workspace, forced);
     if (sizes == data.values.shape()) return;
     bases_.resize(static_cast<std::size_t>(workspace.size()));
     const Threads threads = workspace.factors().threads();
     chain_.start(data.values, data.scale);
-    S scale = data.scale;
+    S scale = scale_ = data.scale;
     for (const Index listed : longest_first(data.values.shape())) {
       const int mode = static_cast<int>(listed);
       if (sizes[mode] == data.values.shape()[mode]) continue;
@@ -35,13 +45,11 @@ class CompressedData {
       for (int pass = 0; pass < 2; ++pass) iteration.refine(U);
       chain_.contract(mode, U, threads);
     }
-    workspace.use_data({chain_.result()}, bases_);
   }
 
- private:
   /// The size that each mode is worth shrinking to. Unless `forced`, that is the data's own shape
   /// where compression would not pay.
-  [[gnu::cold]] static Shape plan(const Workspace<S>& workspace, bool forced) {
+  [[gnu::cold]] Shape plan(const Workspace<S>& workspace, bool forced) const {
     const auto& structure = workspace.model().structure();
     Shape sizes = workspace.true_data().values.shape();
     int free_factors = 0;
@@ -55,7 +63,7 @@ class CompressedData {
       const int f = at(structure.factor_of_mode, mode);
       if (f == structure.streamed) continue;
       const bool first = sizes.count() == entries;
-      const Index rank = workspace.layout(f).components();
+      const Index rank = std::max(workspace.layout(f).components(), least_rank_);
       // The first mode's passes are the whole cost, and its copy the whole memory. Later modes are
       // cheap, so they keep more.
       const Index kept = first ? rank + 5 : 2 * rank + 10;
@@ -73,6 +81,9 @@ class CompressedData {
 
   kernels::ModeProducts<S> chain_;
   std::vector<MatrixBuffer<S>> bases_;
+  Index least_rank_;
+  S scale_ = 1;  ///< That the chain took in.
+  bool planned_ = false;
 };
 
 }  // namespace btd::detail

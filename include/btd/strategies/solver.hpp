@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -9,73 +10,51 @@
 #include "btd/solve/descent.hpp"
 #include "btd/solve/plan.hpp"
 #include "btd/solve/start.hpp"
-#include "btd/strategies/compression.hpp"
+#include "btd/strategies/task.hpp"
 
 namespace btd::detail {
+
+template <Real S>
+class Solver;
+
+template <Real S>
+using Solved = std::unique_ptr<Solver<S>>;
 
 /// One fit, from checking its arguments to its summary. It is compiled once per scalar, whatever
 /// the model, order and constraints.
 template <Real S>
 class Solver {
  public:
-  [[gnu::cold]] Solver(Subproblems<S>& model, const Options& options, Stopwatch stopwatch)
-      : options_(&options),
-        workspace_(model, Threads(options.threads), options.seed),
-        given_(workspace_, options.given),
-        descent_(workspace_, options, stopwatch) {}
+  /// Refuses what cannot work, without reading the data.
+  [[gnu::cold]] explicit Solver(Task<S> task)
+      : task_(std::move(task)),
+        model_(task_.subproblems(task_.data, task_.ranks)),
+        workspace_(*model_, Threads(task_.options.threads), task_.options.seed),
+        given_(workspace_, task_.options.given),
+        plan_(task_.update ? Plan<S>{*task_.update}
+                           : Planner<S>::plan(workspace_, task_.constraints, task_.options)),
+        descent_(workspace_, task_.options, task_.stopwatch),
+        scalable_(static_cast<std::size_t>(workspace_.size()), 1) {
+    bind_and_note_scales(plan_.update);
+    if (plan_.relaxed) bind_and_note_scales(*plan_.relaxed);
+  }
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+  [[gnu::cold]] ~Solver() = default;
 
-  /// Fits with the default pipeline for these constraints.
-  [[gnu::cold]] void fit(const TensorRef<const S>& data, const Constraints<S>& constraints) {
-    fit(data, Planner<S>::plan(workspace_, constraints, *options_));
+  /// Fits a task. The statistics and limits go on from those of an `earlier` fit, if there is one.
+  static Solved<S> solve(Task<S> task, Solver* earlier = nullptr) {
+    Solved<S> solver = std::make_unique<Solver>(std::move(task));
+    if (earlier != nullptr) solver->descent_.go_on_from(earlier->descent_);
+    solver->prepare();
+    solver->conclude(solver->run_stages());
+    return solver;
   }
 
-  [[gnu::cold]] void fit(const TensorRef<const S>& data, Plan<S> plan) {
-    orderly_ = plan.orderly;
-    AnyUpdate<S>& first = plan.relaxed ? *plan.relaxed : plan.update;
-    std::vector<char> scalable(static_cast<std::size_t>(workspace_.size()), 1);
-    bind_and_note_scales(plan.update, scalable);
-    if (plan.relaxed) bind_and_note_scales(first, scalable);
-    bool has_start_constraints = false;
-    for (int f = 0; f < workspace_.size(); ++f) {
-      const FactorLayout& layout = workspace_.layout(f);
-      const auto once = plan.constraints.find(layout.id, layout.shape, When::start);
-      if (!once || workspace_.free_components(f) == 0) continue;
-      if (!workspace_.require(f, *once).cone) at(scalable, f) = 0;
-      has_start_constraints = true;
-    }
-    given_.choose_units(workspace_, scalable, Magnitude::of(data, workspace_.factors().threads()));
-    if (options_->compression == Compression::always ||
-        (!plan.by_hand() && options_->suits_compression())) {
-      compressed_.substitute(workspace_, options_->compression == Compression::always);
-    }
-    start(workspace_, given_, options_->start);
-    bind(first);
-    if (has_start_constraints) make_feasible(workspace_);
-    rescale_all(workspace_);
-
-    std::optional<StopReason> interrupted;
-    if (workspace_.compressed()) {
-      interrupted = run_early_stage("compressed", first);
-      workspace_.use_data(workspace_.true_data());
-      compressed_ = {};
-    }
-    if (plan.relaxed) {
-      if (!interrupted) interrupted = run_early_stage("relaxed", first);
-      bind(plan.update);
-      make_feasible(workspace_);
-      rescale_all(workspace_);
-    }
-    if (!interrupted && descent_.iterations() > 0 && descent_.has_reached(options_->target_error)) {
-      interrupted = StopReason::target_reached;
-    }
-    const StopReason reason =
-        interrupted ? *interrupted
-                    : descent_.run("fit", plan.update,
-                                   {options_->tolerance_in_use(), options_->target_error,
-                                    options_->max_iterations_in_use(), descends()});
-    conclude(reason, plan.update);
-    descent_.summary().constraints = std::move(plan.names);
-  }
+  [[nodiscard]] const Workspace<S>& workspace() const { return workspace_; }
+  [[nodiscard]] const Ranks& ranks() const { return task_.ranks; }
+  Summary& summary() { return descent_.summary(); }
+  StatsTable take_table() { return descent_.take_table(); }
 
   /// Writes a factor in the units of the data.
   void write_factor(FactorId id, const TensorRef<S>& to) const {
@@ -83,10 +62,61 @@ class Solver {
     copy(workspace_.factors().tensor(f), to, workspace_.state(f).unit);
   }
 
-  Summary take_summary() { return std::move(descent_.summary()); }
-  StatsTable take_table() { return descent_.take_table(); }
+  /// A factor, as another fit can start from it.
+  [[nodiscard]] Given as_start(int f) const {
+    Given start{workspace_.layout(f).id, Array<double>(workspace_.layout(f).shape)};
+    copy(workspace_.factors().tensor(f), start.values.view(), workspace_.state(f).unit);
+    return start;
+  }
 
  private:
+  AnyUpdate<S>& first_update() { return plan_.relaxed ? *plan_.relaxed : plan_.update; }
+
+  [[gnu::cold]] void prepare() {
+    bool has_start_constraints = false;
+    for (int f = 0; f < workspace_.size(); ++f) {
+      const FactorLayout& layout = workspace_.layout(f);
+      const auto once = task_.constraints.find(layout.id, layout.shape, When::start);
+      if (!once || workspace_.free_components(f) == 0) continue;
+      if (!workspace_.require(f, *once).cone) at(scalable_, f) = 0;
+      has_start_constraints = true;
+    }
+    given_.choose_units(workspace_, scalable_, task_.measure());
+    const bool forced = task_.options.compression == Compression::always;
+    if (forced || (!task_.update && task_.options.suits_compression())) {
+      if (!task_.compressed) task_.compressed = std::make_shared<CompressedData<S>>();
+      task_.compressed->substitute(workspace_, forced);
+    }
+    start(workspace_, given_, task_.options.start);
+    bind(first_update());
+    if (has_start_constraints) make_feasible(workspace_);
+    rescale_all(workspace_);
+  }
+
+  [[gnu::cold]] StopReason run_stages() {
+    const Options& options = task_.options;
+    std::optional<StopReason> interrupted;
+    const bool has_early_stage = (workspace_.compressed() && !task_.is_trial) || plan_.relaxed;
+    if (workspace_.compressed() && !task_.is_trial) {
+      interrupted = run_early_stage("compressed");
+      workspace_.use_data(workspace_.true_data());
+      task_.compressed.reset();
+    }
+    if (plan_.relaxed) {
+      if (!interrupted) interrupted = run_early_stage("relaxed");
+      bind(plan_.update);
+      make_feasible(workspace_);
+      rescale_all(workspace_);
+    }
+    if (interrupted) return *interrupted;
+    if (has_early_stage && !task_.is_trial && descent_.has_reached(options.target_error)) {
+      return StopReason::target_reached;
+    }
+    return descent_.run("fit", plan_.update,
+                        {options.tolerance_in_use(), options.target_error,
+                         options.max_iterations_in_use(), descends()});
+  }
+
   [[gnu::cold]] void bind(AnyUpdate<S>& update) {
     workspace_.unbind();
     update.bind(workspace_);
@@ -98,52 +128,52 @@ class Solver {
     }
   }
 
-  /// Clears `scalable[f]` if the update fixes the scale of factor f.
-  [[gnu::cold]] void bind_and_note_scales(AnyUpdate<S>& update, std::vector<char>& scalable) {
+  /// Clears `scalable_[f]` if the update fixes the scale of factor f.
+  [[gnu::cold]] void bind_and_note_scales(AnyUpdate<S>& update) {
     bind(update);
     for (int f = 0; f < workspace_.size(); ++f) {
-      if (!workspace_.is_cone(f)) at(scalable, f) = 0;
+      if (!workspace_.is_cone(f)) at(scalable_, f) = 0;
     }
-    for (const Rescaling<S>& rescaling : workspace_.rescalings())
-      at(scalable, rescaling.from.factor) = 0;
+    for (const Rescaling<S>& rescaling : workspace_.rescalings()) {
+      at(scalable_, rescaling.from.factor) = 0;
+    }
   }
 
   /// Whether the bound update cannot raise the objective, but by momentum or rounding.
   [[nodiscard]] bool descends() const {
-    bool all = orderly_;
-    for (int f = 0; f < workspace_.size(); ++f)
+    bool all = plan_.orderly;
+    for (int f = 0; f < workspace_.size(); ++f) {
       all = all && workspace_.all_constraints(f, &ConstraintTraits::convex);
+    }
     return all;
   }
 
   /// A stage that prepares the last one, and leaves it at least a quarter of the iterations.
   /// Returns a reason if the whole fit must stop.
-  std::optional<StopReason> run_early_stage(std::string name, AnyUpdate<S>& update) {
-    const int limit = options_->max_iterations_in_use();
-    const StopReason reason =
-        descent_.run(std::move(name), update,
-                     {std::max(Options::default_tolerance, options_->tolerance_in_use()),
-                      options_->target_error, static_cast<int>(Index{limit} * 3 / 4), descends()});
-    if (reason == StopReason::cancelled || reason == StopReason::time_limit) return reason;
-    return std::nullopt;
+  std::optional<StopReason> run_early_stage(std::string name) {
+    const Options& options = task_.options;
+    const StopReason reason = descent_.run(
+        std::move(name), first_update(),
+        {std::max(Options::default_tolerance, options.tolerance_in_use()), options.target_error,
+         static_cast<int>(Index{options.max_iterations_in_use()} * 3 / 4), descends()});
+    return is_interruption(reason) ? std::optional(reason) : std::nullopt;
   }
 
-  [[gnu::cold]] void conclude(StopReason reason, const AnyUpdate<S>& update) {
-    Summary& summary = descent_.summary();
-    const double objective = descent_.exact_objective();
-    summary.stop_reason = reason;
-    summary.iterations = descent_.iterations();
-    summary.relative_error = workspace_.relative_error(objective);
-    summary.objective = objective * workspace_.data_unit() * workspace_.data_unit();
-    summary.threads = workspace_.factors().threads().limit();
-    summary.dead_components = count_dead_components(workspace_);
+  [[gnu::cold]] void conclude(StopReason reason) {
+    Summary& result = summary();
+    const double objective = task_.is_trial ? workspace_.value().value : descent_.exact_objective();
+    result.stop_reason = reason;
+    result.iterations = descent_.iterations();
+    result.relative_error = workspace_.relative_error(objective);
+    result.objective = objective * workspace_.data_unit() * workspace_.data_unit();
+    result.threads = workspace_.factors().threads().limit();
+    result.dead_components = count_dead_components(workspace_);
+    result.constraints = plan_.names;
     std::ostringstream printed;
-    update.print(printed, "");
-    summary.update = printed.str();
-    if (!given_.any()) {
-      for (const Link& link : workspace_.model().structure().links) {
-        arrange_components(workspace_, link);
-      }
+    plan_.update.print(printed, "");
+    result.update = printed.str();
+    if (!task_.keeps_order) {
+      for (const Link& link : model_->structure().links) arrange_components(workspace_, link);
       rescale_all(workspace_);
     }
     // Only the factors are needed from here on, and the caller is about to allocate their copy.
@@ -153,12 +183,13 @@ class Solver {
     }
   }
 
-  const Options* options_;
+  Task<S> task_;
+  std::unique_ptr<Subproblems<S>> model_;
   Workspace<S> workspace_;
   GivenFactors<S> given_;
-  CompressedData<S> compressed_;
+  Plan<S> plan_;
   Descent<S> descent_;
-  bool orderly_ = false;
+  std::vector<char> scalable_;
 };
 
 }  // namespace btd::detail

@@ -31,6 +31,33 @@ void sweep_columns(const Tile<S>& tile, const AnyConstraint<S>& constraint, int 
   }
 }
 
+/// The same, for groups that run along the slowest modes and so leave the tile the whole factor.
+/// Slabs across the faster modes are gathered, to be swept in cache and in parallel.
+template <Real S>
+void sweep_columns_in_slabs(const Tile<S>& tile, const AnyConstraint<S>& constraint, int sweeps,
+                            ModeSet coupled, Threads threads) {
+  struct Slab;
+  const Index across = tile.layout->rows_before(coupled);
+  const Index runs = tile.X.rows / across;
+  const Index rank = tile.X.cols;
+  const Index width = std::max<Index>(8192 / (runs * rank) / 16, 1) * 16;
+  for_each_tile({across, width, 16, threads.for_work(tile.X.rows * rank * (rank + 20) * sweeps)},
+                [&](int /*part*/, Index first, Index count) {
+                  const FactorLayout layout = tile.layout->with_rows_before(coupled, count);
+                  const MatrixRef<S> both = scratch_matrix<S, Slab>(count * runs, 2 * rank);
+                  const auto slab_of = [&]<class T>(MatrixRef<T> all) {
+                    return MatrixRef<T>{all.data + first, count, runs * rank, across};
+                  };
+                  const MatrixRef<S> packed{both.data, count, 2 * runs * rank};
+                  assign(packed.middle_cols(0, runs * rank), slab_of(tile.X));
+                  assign(packed.middle_cols(runs * rank, runs * rank), slab_of(tile.M));
+                  sweep_columns<S>({both.middle_cols(0, rank), both.middle_cols(rank, rank), tile.G,
+                                    &layout, tile.state, 0, tile.first_component},
+                                   constraint, sweeps);
+                  assign(slab_of(tile.X), packed.middle_cols(0, runs * rank));
+                });
+}
+
 /// Coordinate descent on every entry of a Tucker core within bounds. A slice of the core is the
 /// same problem with one Kronecker factor fewer, so a sweep costs no more than one gradient.
 template <Real S>

@@ -52,6 +52,8 @@ class Sweeps {
             kernels::SimplexSweeps<S>{rows, static_cast<S>(traits_.simplex_total)});
       case Method::columns:
         return sweep_columns(tile, constraint, sweeps_);
+      case Method::column_slabs:
+        return sweep_columns_in_slabs(tile, constraint, sweeps_, traits_.coupled, threads_);
       case Method::gradient:
         return sweep_gradient(tile, constraint, sweeps_, traits_.convex);
     }
@@ -65,6 +67,7 @@ class Sweeps {
   StepPlan bind_to(Workspace<S>& workspace, int factor, const AnyConstraint<S>& constraint) {
     constraint_ = std::ssize(workspace.state(factor).constraints);
     traits_ = workspace.require(factor, constraint);
+    threads_ = workspace.factors().threads();
     method_ = choose_method(workspace.layout(factor),
                             factor == workspace.model().structure().kronecker_factor);
     workspace.state(factor).solved_directly =
@@ -76,7 +79,16 @@ class Sweeps {
   }
 
  private:
-  enum class Method : std::uint8_t { direct, box, core_box, polar, row_simplex, columns, gradient };
+  enum class Method : std::uint8_t {
+    direct,
+    box,
+    core_box,
+    polar,
+    row_simplex,
+    columns,
+    column_slabs,
+    gradient
+  };
 
   /// A Newton step costs about rank / 2 sweeps, and sweeps crawl where G is ill-conditioned.
   template <Real S>
@@ -98,7 +110,12 @@ class Sweeps {
     if (mixes_rows) return traits_.is_box ? Method::core_box : Method::gradient;
     if (traits_.orthonormal_slices == layout.component_mode) return Method::polar;
     if (traits_.is_box) return Method::box;
-    if (!traits_.coupled.contains(layout.component_mode)) return Method::columns;
+    if (!traits_.coupled.contains(layout.component_mode)) {
+      const Index across = layout.rows_before(traits_.coupled);
+      const bool interleaved = across >= 32 && across < layout.rows() &&
+                               layout.rows_spanned_by(traits_.coupled) == layout.rows();
+      return interleaved ? Method::column_slabs : Method::columns;
+    }
     const bool in_rows = layout.rows_spanned_by(traits_.coupled) == 1;
     return traits_.simplex_total > 0 && in_rows ? Method::row_simplex : Method::gradient;
   }
@@ -114,12 +131,14 @@ class Sweeps {
                                       (workspace.matrix(factor).cols + 2));
     for (int f = 0; f < workspace.size(); ++f) rest += f != factor ? 4 * sweep_cost(f, 6) : 0;
     const bool in_registers = method_ == Method::box || method_ == Method::row_simplex;
-    const double fewest = method_ == Method::columns ? 1 : (method_ == Method::gradient ? 10 : 3);
-    const double worth = rest / sweep_cost(factor, in_registers ? 6 : 40);
+    const bool by_columns = method_ == Method::columns || method_ == Method::column_slabs;
+    const double fewest = by_columns ? 1 : (method_ == Method::gradient ? 10 : 3);
+    const double worth = rest / sweep_cost(factor, in_registers ? 6 : (by_columns ? 400 : 40));
     return static_cast<int>(std::clamp(worth + 1, fewest, 50.0));
   }
 
   ConstraintTraits traits_;
+  Threads threads_;
   Index constraint_ = 0;
   int sweeps_;
   Method method_ = Method::gradient;

@@ -35,71 +35,92 @@ class FusedRun {
  private:
   static void run(Workspace<S>& workspace, int f, const StepPlan& plan, bool closes, Visitor steps,
                   const void* context) {
-    const MatrixRef<S> X = workspace.matrix(f);
-    const Index frozen = workspace.frozen(f);
-    const Index least = grain(workspace, f, plan);
-    const Threads threads = workspace.factors().threads();
-
-    const Index chunk = kernels::RowProblems<S>::chunk_rows();
-    Tiling tiling{X.rows, 4 * kernels::row_block, chunk,
-                  threads.for_work(X.rows * X.cols * (X.cols + 4) * (plan.cost + 1))};
-    kernels::Unfolding<S> Y;
-    bool streams = workspace.model().structure().streamed == f;
-    if (streams) {
-      Y = workspace.model().data().along(1 - f);
-      const Tiling data_tiles = Y.tiling(X.cols, threads);
-      streams = least <= 4 * data_tiles.tile && (least < X.rows || least == 1);
-      tiling = {X.rows, data_tiles.tile, chunk, std::max(tiling.parts, data_tiles.parts)};
-    }
-    if (least > 1) tiling.grain = least;
-
-    const bool forms_product = plan.uses_gradient && streams && !workspace.has_product(f);
-    const bool sums_product = closes && streams;
-    const bool sums_gram = closes && least < X.rows;
-    const MatrixRef<const S> other = forms_product ? workspace.factors().operand(1 - f) : X;
-    const MatrixRef<const S> M = plan.uses_gradient && !forms_product ? workspace.product(f) : X;
-    const Gram<S>* const G = plan.uses_gradient ? &workspace.gram(f) : nullptr;
-    const bool saves = workspace.begin_saving(f);
-    const MatrixRef<S> before = workspace.state(f).before.ref();
-    Sum& product_sum = workspace.factors().sum();
-    Sum& gram_sum = workspace.state(f).gram_sum;
-    if (sums_product) product_sum.reset(tiling.parts, Y.length, X.cols);
-    if (sums_gram) gram_sum.reset(tiling.parts, X.cols, X.cols);
-
-    for_each_tile(tiling, [&](int part, Index first, Index count) {
-      const MatrixRef<S> x = X.middle_rows(first, count);
-      const Index free = X.cols - frozen;
-      Tile<S> tile{x.middle_cols(frozen, free),
-                   M.middle_rows(first, count).middle_cols(frozen, free),
-                   G,
-                   &workspace.layout(f),
-                   &workspace.state(f),
-                   first,
-                   frozen};
-      if (forms_product || (G != nullptr && frozen > 0)) {
-        const MatrixRef<S> m = scratch_matrix<S, FusedRun>(count, free);
-        forms_product ? Y.times(first, other.middle_cols(frozen, free), m,
-                                sums_product ? kernels::Fetch::first_half : kernels::Fetch::all)
-                      : assign(m, tile.M);
-        G->subtract_frozen(m, x);
-        tile.M = m;
-      }
-      if (saves) assign(before.middle_rows(first, count), x);
-      steps(context, tile);
-      if (sums_product)
-        Y.add_transposed_times(first, x, product_sum, part,
-                               forms_product ? kernels::Fetch::second_half : kernels::Fetch::all);
-      if (sums_gram)
-        FactorSet<S>::as_unfolding(X).add_transposed_times(first, x, gram_sum, part,
-                                                           kernels::Fetch::none);
+    FusedRun pass(workspace, f, plan, closes);
+    for_each_tile(pass.tiling_, [&](int part, Index first, Index count) {
+      steps(context, pass.open_tile(first, count));
+      pass.close_tile(part, first, count);
     });
-
     workspace.changed(f);
-    if (sums_gram) workspace.factors().set_self_gram(f, gram_sum.total());
-    if (sums_product) {
-      workspace.store_product(1 - f, [&](MatrixRef<S> out) { assign(out, product_sum.total()); });
+    if (pass.sums_gram_) workspace.factors().set_self_gram(f, workspace.state(f).gram_sum.total());
+    if (pass.sums_product_) {
+      workspace.store_product(
+          1 - f, [&](MatrixRef<S> out) { assign(out, workspace.factors().sum().total()); });
     }
   }
+
+  FusedRun(Workspace<S>& workspace, int f, const StepPlan& plan, bool closes)
+      : workspace_(&workspace), f_(f), X_(workspace.matrix(f)) {
+    const Index least = grain(workspace, f, plan);
+    const bool streams = cut_into_tiles(least, plan.cost);
+    forms_product_ = plan.uses_gradient && streams && !workspace.has_product(f);
+    sums_product_ = closes && streams;
+    sums_gram_ = closes && least < X_.rows;
+    if (forms_product_) other_ = workspace.factors().operand(1 - f);
+    M_ = plan.uses_gradient && !forms_product_ ? workspace.product(f) : X_;
+    if (plan.uses_gradient) G_ = &workspace.gram(f);
+    if (workspace.begin_saving(f)) {
+      // The old value stays where it is, and each tile is copied as it is needed.
+      source_ = X_;
+      workspace.factors().swap_value(f, workspace.state(f).before);
+      X_ = workspace.matrix(f);
+    }
+    if (sums_product_) workspace.factors().sum().reset(tiling_.parts, Y_.length, X_.cols);
+    if (sums_gram_) workspace.state(f).gram_sum.reset(tiling_.parts, X_.cols, X_.cols);
+  }
+
+  /// Returns whether the data streams by with the tiles.
+  bool cut_into_tiles(Index least, Index cost) {
+    const Threads threads = workspace_->factors().threads();
+    tiling_ = {X_.rows, 4 * kernels::row_block,
+               least > 1 ? least : kernels::RowProblems<S>::chunk_rows(),
+               threads.for_work(X_.rows * X_.cols * (X_.cols + 4) * (cost + 1))};
+    if (workspace_->model().structure().streamed != f_) return false;
+    Y_ = workspace_->model().data().along(1 - f_);
+    const Tiling data_tiles = Y_.tiling(X_.cols, threads);
+    tiling_.tile = data_tiles.tile;
+    tiling_.parts = std::max(tiling_.parts, data_tiles.parts);
+    return least <= 4 * data_tiles.tile && (least < X_.rows || least == 1);
+  }
+
+  [[nodiscard]] Tile<S> open_tile(Index first, Index count) const {
+    const Index frozen = workspace_->frozen(f_);
+    const Index free = X_.cols - frozen;
+    const MatrixRef<S> x = X_.middle_rows(first, count);
+    if (source_.data != nullptr) assign(x, source_.middle_rows(first, count));
+    MatrixRef<const S> M = M_.middle_rows(first, count).middle_cols(frozen, free);
+    if (forms_product_ || (G_ != nullptr && frozen > 0)) {
+      const MatrixRef<S> m = scratch_matrix<S, FusedRun>(count, free);
+      const auto fetch = sums_product_ ? kernels::Fetch::first_half : kernels::Fetch::all;
+      forms_product_ ? Y_.times(first, other_.middle_cols(frozen, free), m, fetch) : assign(m, M);
+      G_->subtract_frozen(m, x);
+      M = m;
+    }
+    return {x.middle_cols(frozen, free), M,     G_,    &workspace_->layout(f_),
+            &workspace_->state(f_),      first, frozen};
+  }
+
+  void close_tile(int part, Index first, Index count) const {
+    const MatrixRef<S> x = X_.middle_rows(first, count);
+    const auto fetch = forms_product_ ? kernels::Fetch::second_half : kernels::Fetch::all;
+    if (sums_product_) Y_.add_transposed_times(first, x, workspace_->factors().sum(), part, fetch);
+    if (sums_gram_) {
+      FactorSet<S>::as_unfolding(X_).add_transposed_times(first, x, workspace_->state(f_).gram_sum,
+                                                          part, kernels::Fetch::none);
+    }
+  }
+
+  Workspace<S>* workspace_;
+  int f_;
+  MatrixRef<S> X_;
+  MatrixRef<const S> source_;  ///< The factor's old value, if X has yet to take it.
+  MatrixRef<const S> M_;
+  MatrixRef<const S> other_;
+  const Gram<S>* G_ = nullptr;
+  kernels::Unfolding<S> Y_;
+  Tiling tiling_;
+  bool forms_product_;
+  bool sums_product_;
+  bool sums_gram_;
 };
 
 }  // namespace btd::detail
