@@ -22,29 +22,14 @@ Constraints<S> nonnegative_with(Simplices simplices, int order) {
   return all;
 }
 
-/// Mixtures of random sources, from factors whose entries are |N(0, 1)| scaled by `size`.
-template <Real S>
-Array<S> mixtures(const Shape& shape, Index rank, double source_size = 1, double weight_size = 1) {
-  Tucker1<S> truth(shape, rank);
-  Random random(1);
-  for (const FactorId id : Tucker1<S>::factor_ids()) {
-    const double size = id.is_core() ? source_size : weight_size;
-    for_each_entry(truth.factor(id),
-                   [&](S& x) { x = static_cast<S>(size * std::abs(random.normal())); });
-  }
-  return truth.full();
-}
-
 /// Mixtures with a tenth of noise, whose factors are close to every simplex asked of them.
 template <Real S>
 Array<S> noisy_mixtures(const Shape& shape, Index rank, StorageOrder storage) {
   constexpr double mean_magnitude = 0.8;
   const double typical = 1 / static_cast<double>(shape[shape.order() - 1]);
   Array<S> Y(shape, storage);
-  copy(mixtures<S>(shape, rank, typical / mean_magnitude,
-                   1 / (mean_magnitude * static_cast<double>(rank)))
-           .view(),
-       Y.view());
+  copy(planted<Tucker1, S>(shape, rank).view(), Y.view(),
+       typical / (mean_magnitude * mean_magnitude * static_cast<double>(rank)));
   Random random(2);
   for_each_entry(Y.view(),
                  [&](S& y) { y += static_cast<S>(typical * (random.uniform() - 0.5) / 3); });
@@ -71,7 +56,10 @@ void time_iteration(benchmark::State& state, const Shape& shape, StorageOrder st
   double total = 0;
   while (state.KeepRunning()) {
     const auto fit = factorize<Tucker1>(Y, rank, how,
-                                        {.tolerance = 0, .max_iterations = 15, .threads = threads});
+                                        {.tolerance = 0,
+                                         .max_iterations = 15,
+                                         .compression = Compression::never,
+                                         .threads = threads});
     const double seconds = median_iteration_seconds(fit.stats);
     state.SetIterationTime(seconds);
     total += seconds;
@@ -115,6 +103,8 @@ bool register_iterations() {
     register_iteration<S>("iteration/nonnegative", workload, StorageOrder::column_major,
                           Simplices::none, {8});
   }
+  register_iteration<S>("iteration/nonnegative", {"square", {2003, 4001}},
+                        StorageOrder::column_major, Simplices::none, {1, 8, 32, 128});
   return true;
 }
 
@@ -123,7 +113,7 @@ bool register_iterations() {
 
 /// The talk's example, from the call to its return, over ten starts.
 void talk_example(benchmark::State& state) {
-  const Array<double> Y = mixtures<double>({5, 6, 7}, 3);
+  const Array<double> Y = planted<Tucker1>({5, 6, 7}, 3);
   std::uint64_t calls = 0;
   double iterations = 0;
   while (state.KeepRunning()) {

@@ -3,10 +3,12 @@
 #include <benchmark/benchmark.h>
 
 #include <array>
+#include <cmath>
 #include <string>
 #include <type_traits>
 
 #include "btd/core/array.hpp"
+#include "btd/core/factor_id.hpp"
 #include "btd/core/matrix_ref.hpp"
 #include "btd/core/random.hpp"
 
@@ -39,6 +41,17 @@ Array<S> uniform(const Shape& shape, StorageOrder storage = StorageOrder::column
   Random random(static_cast<std::uint64_t>(shape[0]));
   for_each_entry(x.view(), [&](S& entry) { entry = static_cast<S>(random.uniform()); });
   return x;
+}
+
+/// A model's tensor, from factors whose entries are |N(0, 1)|.
+template <template <class, int> class Kind, Real S = double>
+Array<S> planted(const Shape& shape, Index rank) {
+  Kind<S, Eigen::Dynamic> truth(shape, rank);
+  Random random(1);
+  for (const FactorId id : truth.factor_ids()) {
+    for_each_entry(truth.factor(id), [&](S& x) { x = static_cast<S>(std::abs(random.normal())); });
+  }
+  return truth.full();
 }
 
 template <Real S>

@@ -86,6 +86,28 @@ void add_solver_options(CLI::App& command, Options& options) {
              "Whether to begin on compressed data");
 }
 
+void add_strategy_options(CLI::App& command, FactorizeSettings& settings) {
+  command.option_defaults()->group("Rank, scales and starts");
+  add_nonnegative<Index>(command, "--max-rank", settings.search.max_rank,
+                         "The largest rank that --rank auto tries (default 20)");
+  add_choice(command, "--rank-estimator", estimator_names, settings.search.estimator,
+             "How to find the knee");
+  command.add_flag_callback(
+      "--all-ranks", [&] { settings.search.stop_early = false; },
+      "Try every rank, even past a clear knee");
+  const auto take_modes = [&](const std::string& text) {
+    for (const int index : parse_list<int>(text, "--continuous-modes"))
+      settings.strategy.continuous_modes.insert(index);
+  };
+  add_text(command, "--continuous-modes", "MODES", take_modes,
+           "Begin on coarser grids along these modes, such as 1,2");
+  add_nonnegative<int>(command, "--restarts", settings.strategy.restarts,
+                       "Fit from N starts, and keep the best (default 1)");
+  add_text(
+      command, "--compare", "DIR", [&](const std::string& text) { settings.compared_with = text; },
+      "Match the components with those of an earlier run");
+}
+
 void add_given_options(CLI::App& command, FactorizeSettings& settings) {
   command.option_defaults()->group("Known values");
   const auto add_files = [&](const std::string& name, bool frozen, const std::string& help) {
@@ -117,10 +139,11 @@ void add_problem_options(CLI::App& command, FactorizeSettings& settings) {
   add_text(
       command, "--rank", "R",
       [&](const std::string& text) {
+        if (text == "auto") return;
         const auto ranks = parse_list<Index>(text, "--rank");
         settings.ranks = Shape(ranks.begin(), ranks.end());
       },
-      "The number of components; for tucker, R or R0,R1,...");
+      "The number of components; for tucker, R or R0,R1,...; or auto (the default)");
   add_repeatable(command, "--constraint", "SPEC", settings.constraints, "See below; repeatable");
   const auto take_objective = [&](const std::string& text) {
     if (text != settings.objective) reject("--objective", text, settings.objective);
@@ -135,6 +158,7 @@ void add_factorize(CLI::App& app, FactorizeSettings& settings) {
   add_repeatable(command, "--stat", "NAME", settings.statistics,
                  "One more column for stats.csv; see below");
   add_solver_options(command, settings.options);
+  add_strategy_options(command, settings);
   add_given_options(command, settings);
   command.footer(constraint_help() + "\n" + statistic_help());
   command.callback([&] { run_factorize(settings); });

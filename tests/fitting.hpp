@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "btd/solve/options.hpp"
 #include "btd/solve/summary.hpp"
 #include "btd/stats/table.hpp"
+#include "btd/strategies/choices.hpp"
 
 // `factorize` behind plain functions. The solver is slow to compile, so only fitting_float.cpp and
 // fitting_double.cpp instantiate it.
@@ -56,6 +58,11 @@ Result fit(const ModelKind& model, const TensorRef<const S>& Y, const Ranks& ran
 template <Real S>
 Result fit(const ModelKind& model, const TensorRef<const S>& Y, const Ranks& ranks,
            const AnyUpdate<S>& update, const Options& options = {});
+
+/// With a strategy, at the ranks given or else at those that `search` finds.
+Result fit(const ModelKind& model, const TensorRef<const double>& Y,
+           const std::optional<Ranks>& ranks, const Constraints<double>& constraints,
+           const Options& options, const Strategy& strategy, const RankSearch& search = {});
 
 /// Constraints that suit every model. Between them they reach each of the block solvers.
 enum class Feasible : std::uint8_t {

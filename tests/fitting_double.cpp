@@ -18,6 +18,18 @@ const std::vector<ModelKind>& models() {
   return kinds;
 }
 
+Result fit(const ModelKind& model, const TensorRef<const double>& Y,
+           const std::optional<Ranks>& ranks, const Constraints<double>& constraints,
+           const Options& options, const Strategy& strategy, const RankSearch& search) {
+  const auto fit_as = [&]<template <class, int> class Kind>() {
+    const auto found = ranks ? factorize<Kind>(Y, *ranks, constraints, options, strategy)
+                             : factorize<Kind>(Y, search, constraints, options, strategy);
+    return Result{factors_of(found.model), found.summary, found.stats};
+  };
+  if (model.rank_per_mode) return fit_as.operator()<Tucker>();
+  return model.name == cp().name ? fit_as.operator()<CP>() : fit_as.operator()<Tucker1>();
+}
+
 Tucker1<double, 2> fit_eigen(const Eigen::MatrixXd& Y, int rank, const Options& options) {
   return factorize<Tucker1>(Y, rank, nonnegative, options).model;
 }

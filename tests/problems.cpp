@@ -100,11 +100,14 @@ Problem Problem::planted(const ModelKind& model, const Shape& shape, Index rank,
 
 Problem Problem::noisy(const ModelKind& model, const Shape& shape, Index rank, Feasible set) {
   Problem problem = planted(model, shape, rank, set);
-  const double deviation = norm(problem.data) / std::sqrt(static_cast<double>(shape.count())) / 20;
-  Random random(77);
-  problem.data = tabulate(
-      shape, [&](const Shape& at) { return problem.data(at) + deviation * random.normal(); });
+  problem.add_noise(0.05);
   return problem;
+}
+
+void Problem::add_noise(double share, std::uint64_t seed) {
+  const double deviation = share * norm(data) / std::sqrt(static_cast<double>(data.size()));
+  Random random(seed);
+  for_each_entry(data.view(), [&](double& entry) { entry += deviation * random.normal(); });
 }
 
 Ranks Problem::ranks() const {
@@ -130,6 +133,19 @@ Factors Problem::random_factors(std::uint64_t seed, double zeros) const {
 
 Result Problem::solve(const Options& options) const {
   return (precision == Precision::float64 ? solve_in<double> : solve_in<float>)(*this, options);
+}
+
+Result Problem::solve(const Options& options, const Strategy& strategy) const {
+  return fit(model, stored_as<double>(data, storage).view(), ranks(),
+             constraints_for<double>(set, model.zero_factors(data.shape(), ranks())), options,
+             strategy);
+}
+
+Result Problem::search(const RankSearch& how, const Options& options,
+                       const Strategy& strategy) const {
+  return fit(model, stored_as<double>(data, storage).view(), std::nullopt,
+             constraints_for<double>(set, model.zero_factors(data.shape(), ranks())), options,
+             strategy, how);
 }
 
 bool Problem::is_feasible(const Factors& factors) const {

@@ -52,11 +52,17 @@ struct Problem {
   /// The same, with Gaussian noise of a twentieth of its norm.
   static Problem noisy(const ModelKind& model, const Shape& shape, Index rank = 3,
                        Feasible set = Feasible::nonnegative);
+  /// Adds Gaussian noise of this share of the data's norm.
+  void add_noise(double share, std::uint64_t seed = 77);
 
   Ranks ranks() const;
   /// Feasible factors, from entries that are positive but for a share of `zeros`.
   Factors random_factors(std::uint64_t seed, double zeros = 0) const;
   Result solve(const Options& options = {}) const;
+  /// These two are in double.
+  Result solve(const Options& options, const Strategy& strategy) const;
+  Result search(const RankSearch& how = {}, const Options& options = {},
+                const Strategy& strategy = {}) const;
 
   bool is_feasible(const Factors& factors) const;
   /// |model - Y| / |Y| and 1/2 |model - Y|^2, by naive loops.

@@ -1,5 +1,5 @@
-// Real data. Sediment: Richardson (richardson-multiscale-2025). Amino acids: Bro 1997. Samson: Zhu
-// 2017. Indian Pines: Baumgardner, Biehl and Landgrebe 2015.
+// Real data. Sediment: Richardson (richardson-multiscale-2025). Sundell et al. 2022, mixed by
+// Graham et al. 2025. Amino acids: Bro 1997. Samson: Zhu 2017.
 
 #include <cstdlib>
 #include <filesystem>
@@ -61,10 +61,32 @@ TEST_CASE("Nonnegative CP finds the concentrations of three amino acids", "[data
   }
 }
 
+TEST_CASE("The sediment has rank 3, whatever the largest rank tried", "[data]") {
+  const Problem problem{tucker1(), read_data("sediment/sundell2022_densities_64.npy"), 3,
+                        GENERATE(Feasible::anything, Feasible::nonnegative, Feasible::densities)};
+  for (Index most = 6; most <= 19; ++most) {
+    for (const bool stop_early : {true, false}) {
+      CAPTURE(problem, most, stop_early);
+      const RankEvidence found =
+          problem.search({.max_rank = most, .stop_early = stop_early}).summary.rank_evidence.at(0);
+      CHECK(found.rank == 3);
+      CHECK(found.clear);
+    }
+  }
+}
+
+TEST_CASE("The amino acids have rank 3 under CP", "[data]") {
+  const Problem problem{cp(), read_data("spectra/amino.npy"), 3,
+                        GENERATE(Feasible::anything, Feasible::nonnegative)};
+  const RankEvidence found = problem.search().summary.rank_evidence.at(0);
+  CHECK(found.rank == 3);
+  CHECK(found.clear);
+}
+
 TEST_CASE("The recipe for hyperspectral scenes finds Samson's three materials", "[data]") {
   Array<double> Y = read_data("spectra/samson.npy");
   enforce(scaled(columns, 1), Y);
-  const auto recipe = constraints(nonnegative, on_core(k_sparse(columns, 2)));
+  const auto recipe = constraints(nonnegative, on_core(k_sparse(columns, 2), When::end));
   const Result result = fit<double>(tucker1(), Y.view(), 3, Constraints<double>().add(recipe),
                                     {.seed = GENERATE(0U, 1U, 2U)});
   double mean_angle = 0;

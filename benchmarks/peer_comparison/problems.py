@@ -33,4 +33,13 @@ PROBLEMS = (
     Problem("pines-cp", "cp", (12,), _PINES, 0.076708),
     Problem("planted-cp", "cp", (16,), Planted((200, 200, 200), noise=0.05), 0.049909),
     Problem("pines-tucker", "tucker", (8, 8, 5), _PINES, 0.080847),
+    # Nothing was tuned on the rest.
+    Problem("tall-tucker1", "tucker1", (6,), Planted((50021, 47), noise=0.02)),
+    Problem("order4-tucker1", "tucker1", (13,), Planted((37, 19, 23, 29), noise=0.1, order="F")),
+    Problem("small-tucker1", "tucker1", (4,), Planted((97, 211), noise=0.01)),
+    Problem("odd-cp", "cp", (5,), Planted((67, 131, 43), noise=0.1)),
+    Problem("order4-cp", "cp", (9,), Planted((23, 31, 17, 41), noise=0.02, order="F")),
+    Problem("tall-cp", "cp", (4,), Planted((2003, 19, 29), noise=0.2)),
+    Problem("planted-tucker", "tucker", (5, 4, 6), Planted((71, 83, 59), noise=0.05)),
+    Problem("order4-tucker", "tucker", (3, 4, 3, 2), Planted((29, 23, 31, 19), noise=0.1)),
 )

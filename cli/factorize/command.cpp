@@ -1,5 +1,7 @@
 #include "factorize/command.hpp"
 
+#include <algorithm>
+#include <array>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
@@ -15,12 +17,12 @@
 #include "progress_line.hpp"
 #include "signals.hpp"
 #include "text.hpp"
-#include "usage_error.hpp"
 
 namespace btd::cli {
 namespace {
 
 constexpr auto stats_name = "stats.csv";
+constexpr auto residuals_name = "residuals.csv";
 constexpr auto report_name = "report.html";
 
 /// Takes in every model's factors, so that none is left to pass for a part of this run.
@@ -28,16 +30,23 @@ bool is_factorize_result(const std::string& name) {
   for (int index = 0; index < max_order; ++index) {
     if (name == file_name(mode(index))) return true;
   }
-  return name == file_name(core) || name == stats_name || name == report_name;
+  return name == file_name(core) || name == stats_name || name == residuals_name ||
+         name == report_name;
 }
 
 FitRequest request_for(const FactorizeSettings& settings, const Shape& data_shape) {
   detail::require_data_shape(data_shape);
   const auto factors = settings.model().factor_ids(data_shape.order());
-  const Ranks ranks = settings.ranks;
-  FitRequest request{settings.model().kind, settings.projected_on ? ranks.for_any_shape() : ranks,
+  FitRequest request{settings.model().kind,
+                     std::nullopt,
+                     settings.search,
+                     settings.strategy,
                      resolve_constraints(settings.constraints, factors, data_shape.order()),
                      settings.options};
+  if (settings.ranks.order() > 0) request.ranks = settings.ranks;
+  if (settings.projected_on) request.ranks = Ranks(settings.ranks).for_any_shape();
+  if (settings.compared_with)
+    request.reference = read_comparable_fit(*settings.compared_with, data_shape, settings.model());
   request.options.given = read_given(settings.given);
   request.options.stats = resolve_statistics(settings.statistics, factors);
   return request;
@@ -56,6 +65,15 @@ FitResult fit_with_progress(const TensorRef<const S>& data, FitRequest request) 
   return fit_model(data, request);
 }
 
+StatsTable residual_table(const Diagnostics& diagnostics) {
+  StatsTable table({"sample", "relative_error"});
+  for (const double residual : diagnostics.sample_residuals) {
+    const auto sample = static_cast<double>(table.rows());
+    std::ranges::copy(std::array{sample, residual}, table.append_row().begin());
+  }
+  return table;
+}
+
 void save_results(const FactorizeRun& run, OutputFolder& folder) {
   for (const Factor& factor : run.result.factors) {
     folder.write(file_name(factor.id), [&](std::ostream& out) {
@@ -63,6 +81,8 @@ void save_results(const FactorizeRun& run, OutputFolder& folder) {
     });
   }
   folder.write(stats_name, [&](std::ostream& out) { run.result.stats.write_csv(out); });
+  folder.write(residuals_name,
+               [&](std::ostream& out) { residual_table(run.result.diagnostics).write_csv(out); });
   if (run.settings.output.report) {
     folder.write(report_name, [&](std::ostream& out) { out << report_page(run); });
   }
@@ -103,7 +123,6 @@ void factorize_data(const TensorRef<const S>& data, FactorizeSettings settings) 
 }  // namespace
 
 void run_factorize(const FactorizeSettings& settings) {
-  if (settings.ranks.order() == 0 && !settings.projected_on) throw UsageError("--rank is required");
   std::visit([&](const auto& data) { factorize_data(data.view(), settings); },
              read_npy(settings.input));
 }

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <optional>
+#include <vector>
+
 #include "btd/models/ranks.hpp"
 #include "btd/solve/options.hpp"
+#include "btd/strategies/choices.hpp"
 #include "factorize/constraint_rules.hpp"
 #include "factorize/models.hpp"
 #include "factorize/result.hpp"
@@ -11,9 +15,13 @@ namespace btd::cli {
 /// Everything that the library's `factorize` takes, but for the data.
 struct FitRequest {
   ModelKind model;
-  Ranks ranks;
+  std::optional<Ranks> ranks;  ///< Unset if they are to be found.
+  RankSearch search;
+  Strategy strategy;
   DualConstraints constraints;
   Options options;
+  /// The factors of another fit to match the components with, if any.
+  std::vector<Given> reference = {};
 };
 
 // Each has a source file to itself, and no other file compiles the solver.

@@ -19,6 +19,27 @@ Shape shape_from(const nlohmann::json& values) {
   return shape;
 }
 
+struct EarlierRun {
+  ModelChoice model;
+  Shape ranks;
+  Shape data_shape;
+  std::vector<std::string> constraints;
+};
+
+EarlierRun read_earlier_run(const std::filesystem::path& folder, const std::string& option) {
+  const auto path = folder / "summary.json";
+  try {
+    const auto summary = nlohmann::json::parse(std::ifstream(path));
+    const auto& settings = summary.at("settings");
+    return {row_named(models, settings.at("model").get<std::string>(), "its model"),
+            shape_from(summary.at("rank")), shape_from(summary.at("input").at("shape")),
+            settings.at("constraint_arguments").get<std::vector<std::string>>()};
+  } catch (const nlohmann::json::exception&) {
+    throw UsageError(option + " needs the results of btd factorize, but " + path.string() +
+                     " is missing or is not their summary");
+  }
+}
+
 }  // namespace
 
 Array<double> read_as_double(const std::filesystem::path& npy_file) {
@@ -41,24 +62,28 @@ std::vector<Given> read_given(std::span<const GivenFile> files) {
 
 void adopt_earlier_fit(const std::filesystem::path& folder, const Shape& data_shape,
                        FactorizeSettings& settings) {
-  const auto path = folder / "summary.json";
-  Shape fitted_shape;
-  try {
-    const auto summary = nlohmann::json::parse(std::ifstream(path));
-    const auto& earlier = summary.at("settings");
-    settings.chosen_model = row_named(models, earlier.at("model").get<std::string>(), "its model");
-    settings.ranks = shape_from(summary.at("rank"));
-    fitted_shape = shape_from(summary.at("input").at("shape"));
-    if (settings.constraints.empty())
-      earlier.at("constraint_arguments").get_to(settings.constraints);
-  } catch (const nlohmann::json::exception&) {
-    throw UsageError("--project needs the results of btd factorize, but " + path.string() +
-                     " is missing or is not their summary");
-  }
-  detail::require_like_samples(data_shape, fitted_shape);
-  for (const FactorId factor : settings.model().factor_ids(fitted_shape.order())) {
+  const EarlierRun earlier = read_earlier_run(folder, "--project");
+  detail::require_like_samples(data_shape, earlier.data_shape);
+  settings.chosen_model = earlier.model;
+  settings.ranks = earlier.ranks;
+  if (settings.constraints.empty()) settings.constraints = earlier.constraints;
+  for (const FactorId factor : earlier.model.factor_ids(data_shape.order())) {
     if (factor != mode(0)) settings.given.push_back({factor, folder / file_name(factor), true});
   }
+}
+
+std::vector<Given> read_comparable_fit(const std::filesystem::path& folder, const Shape& data_shape,
+                                       const ModelChoice& model) {
+  const EarlierRun earlier = read_earlier_run(folder, "--compare");
+  if (earlier.model.kind != model.kind || earlier.data_shape != data_shape) {
+    throw UsageError(detail::text("--compare needs a ", model.title, " fit of ", data_shape,
+                                  " values, but ", folder.string(), " holds a ",
+                                  earlier.model.title, " fit of ", earlier.data_shape));
+  }
+  std::vector<GivenFile> files;
+  for (const FactorId factor : model.factor_ids(data_shape.order()))
+    files.push_back({factor, folder / file_name(factor)});
+  return read_given(files);
 }
 
 }  // namespace btd::cli

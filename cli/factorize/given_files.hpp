@@ -1,6 +1,6 @@
 #pragma once
 
-// Factors' values that come from files: --freeze, --start-from and --project.
+// Factors' values that come from files: --freeze, --start-from, --project and --compare.
 
 #include <filesystem>
 #include <span>
@@ -22,5 +22,9 @@ std::vector<Given> read_given(std::span<const GivenFile> files);
 /// in `folder`, and freezes all of its factors but mode0.
 void adopt_earlier_fit(const std::filesystem::path& folder, const Shape& data_shape,
                        FactorizeSettings& settings);
+
+/// The factors in `folder`, which must be those of this model for data of this shape.
+std::vector<Given> read_comparable_fit(const std::filesystem::path& folder, const Shape& data_shape,
+                                       const ModelChoice& model);
 
 }  // namespace btd::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "factorize/evidence_report.hpp"
 #include "report/factor_plots.hpp"
 #include "report/page.hpp"
 #include "report/series_plots.hpp"
@@ -112,8 +113,8 @@ std::string report_page(const FactorizeRun& run) {
   const auto subtitle = detail::text(run.settings.model().title, " factorization of ",
                                      run.data_shape, " values, in ", run.precision);
   return report::page(run.settings.input.filename().string(), subtitle,
-                      headline(run) + convergence_section(run.result.stats) + factor_sections(run) +
-                          settings_section(run))
+                      headline(run) + rank_section(run) + convergence_section(run.result.stats) +
+                          factor_sections(run) + trust_section(run) + settings_section(run))
       .source();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "btd/solve/summary.hpp"
@@ -14,6 +15,9 @@ struct FitResult {
   std::vector<Factor> factors;
   Summary summary;
   StatsTable stats;
+  Diagnostics diagnostics;
+  std::optional<double> core_consistency = {};  ///< For CP.
+  std::optional<Comparison> comparison = {};
 };
 
 }  // namespace btd::cli

@@ -1,5 +1,7 @@
 #include "factorize/run.hpp"
 
+#include <algorithm>
+
 #include "text.hpp"
 
 namespace btd::cli {
@@ -30,6 +32,21 @@ std::vector<std::string> FactorizeRun::warnings() const {
     sentences.push_back(counted(summary.dead_components, "component") +
                         " ended as zero; a lower rank may fit as well.");
   }
+  for (std::size_t k = 0; k < summary.rank_evidence.size(); ++k) {
+    if (summary.rank_evidence[k].clear) continue;
+    const std::string curve =
+        summary.rank_evidence.size() > 1 ? " of mode " + std::to_string(k) : "";
+    sentences.push_back("The error curve" + curve + " has no clear knee, so rank " +
+                        std::to_string(summary.rank_evidence[k].rank) +
+                        " is only a guess; set --rank, or try a larger --max-rank.");
+  }
+  const auto rivals = std::ranges::count_if(summary.starts, [&](const StartOutcome& start) {
+    return start.relative_error <= 1.01 * summary.relative_error + 1e-4 && start.match_score < 0.95;
+  });
+  if (rivals > 0)
+    sentences.push_back(counted(rivals, "start") +
+                        " fitted as well with other components, so the data and constraints do not "
+                        "determine them.");
   return sentences;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "btd/solve/options.hpp"
+#include "btd/strategies/choices.hpp"
 #include "factorize/models.hpp"
 #include "output_settings.hpp"
 
@@ -42,6 +43,10 @@ inline constexpr std::array compression_names{Named{"automatic", Compression::au
                                               Named{"never", Compression::never},
                                               Named{"always", Compression::always}};
 
+inline constexpr std::array estimator_names{
+    Named{"differences", KneeEstimator::differences}, Named{"spline", KneeEstimator::spline},
+    Named{"circle", KneeEstimator::circle}, Named{"breakpoint", KneeEstimator::breakpoint}};
+
 /// A factor's values in a .npy file.
 struct GivenFile {
   FactorId factor;
@@ -54,7 +59,9 @@ struct FactorizeSettings {
   std::filesystem::path input;
   OutputSettings output;
   std::optional<ModelChoice> chosen_model;
-  Shape ranks;
+  Shape ranks;  ///< Empty if they are to be found.
+  RankSearch search;
+  Strategy strategy;
   std::string objective = "l2";
   /// These two stay as typed, since what they mean depends on the order of the data.
   std::vector<std::string> constraints;
@@ -62,6 +69,8 @@ struct FactorizeSettings {
   std::vector<GivenFile> given;
   /// The results of an earlier run, on whose sources the input is projected.
   std::optional<std::filesystem::path> projected_on;
+  /// The results of an earlier run, whose components are matched with this one's.
+  std::optional<std::filesystem::path> compared_with;
   Options options;
 
   [[nodiscard]] ModelChoice model() const { return chosen_model.value_or(models.front()); }

@@ -15,29 +15,66 @@ Json settings_json(const FactorizeRun& run) {
   Json by_factor;
   for (const auto& [factor, constraint] : run.result.summary.constraints)
     by_factor[factor.name()] = constraint;
+  std::vector<int> continuous_modes;
+  for (int d = 0; d < run.data_shape.order(); ++d) {
+    if (run.settings.strategy.continuous_modes.contains(d)) continuous_modes.push_back(d);
+  }
   Json given = Json::object();
   for (const GivenFile& file : run.settings.given) {
     given[file.factor.name()] = {{"path", file.path.string()}, {"frozen", file.frozen}};
   }
-  return {{"model", run.settings.model().name},
-          {"objective", run.settings.objective},
-          {"constraints", by_factor},
-          {"constraint_arguments", run.settings.constraints},
-          {"given", given},
-          {"seed", options.seed},
-          {"threads", run.result.summary.threads},
-          {"target_error", options.target_error ? Json(*options.target_error) : Json()},
-          {"tolerance", options.tolerance_in_use()},
-          {"max_iterations", options.max_iterations_in_use()},
-          {"max_seconds", options.max_seconds},
-          {"step", name_in(step_names, options.step)},
-          {"step_size", options.step_size ? Json(*options.step_size) : Json()},
-          {"momentum", options.momentum},
-          {"momentum_delta", options.momentum_delta},
-          {"order", name_in(order_names, options.order)},
-          {"start", name_in(start_names, options.start)},
-          {"rescale", options.rescale},
-          {"compression", name_in(compression_names, options.compression)}};
+  return {
+      {"model", run.settings.model().name},
+      {"objective", run.settings.objective},
+      {"constraints", by_factor},
+      {"constraint_arguments", run.settings.constraints},
+      {"given", given},
+      {"max_rank", run.request.ranks ? Json() : Json(run.settings.search.max_rank)},
+      {"rank_estimator",
+       run.request.ranks ? Json() : Json(name_in(estimator_names, run.settings.search.estimator))},
+      {"continuous_modes", continuous_modes},
+      {"restarts", run.settings.strategy.restarts},
+      {"seed", options.seed},
+      {"threads", run.result.summary.threads},
+      {"target_error", options.target_error ? Json(*options.target_error) : Json()},
+      {"tolerance", options.tolerance_in_use()},
+      {"max_iterations", options.max_iterations_in_use()},
+      {"max_seconds", options.max_seconds},
+      {"step", name_in(step_names, options.step)},
+      {"step_size", options.step_size ? Json(*options.step_size) : Json()},
+      {"momentum", options.momentum},
+      {"momentum_delta", options.momentum_delta},
+      {"order", name_in(order_names, options.order)},
+      {"start", name_in(start_names, options.start)},
+      {"rescale", options.rescale},
+      {"compression", name_in(compression_names, options.compression)}};
+}
+
+/// What tells how far to trust the fit. A key that does not apply is null.
+Json evidence_json(const FitResult& result) {
+  Json curves;
+  for (const RankEvidence& evidence : result.summary.rank_evidence) {
+    curves.push_back({{"rank", evidence.rank},
+                      {"clear", evidence.clear},
+                      {"errors", evidence.errors},
+                      {"curvatures", evidence.curvatures}});
+  }
+  Json starts;
+  for (const StartOutcome& start : result.summary.starts)
+    starts.push_back(
+        {{"relative_error", start.relative_error}, {"match_score", start.match_score}});
+  Json comparison;
+  if (result.comparison) {
+    comparison["match_score"] = result.comparison->score;
+    for (const Matching& matching : result.comparison->matchings)
+      comparison["matchings"].push_back(
+          {{"partners", matching.partners}, {"scores", matching.scores}});
+  }
+  return {{"explained_variance", result.diagnostics.explained_variance},
+          {"core_consistency", result.core_consistency ? Json(*result.core_consistency) : Json()},
+          {"rank_search", curves},
+          {"starts", starts},
+          {"comparison", comparison}};
 }
 
 }  // namespace
@@ -45,22 +82,23 @@ Json settings_json(const FactorizeRun& run) {
 Json summary_json(const FactorizeRun& run) {
   const Summary& summary = run.result.summary;
   const Shape& ranks = run.result.ranks;
-  return {{"command", "factorize"},
-          {"input",
-           {{"path", run.settings.input.string()},
-            {"shape", json_list(run.data_shape)},
-            {"precision", run.precision}}},
-          {"rank", ranks.order() == 1 ? Json(ranks[0]) : json_list(ranks)},
-          {"relative_error", summary.relative_error},
-          {"objective", summary.objective},
-          {"iterations", summary.iterations},
-          {"stop_reason", name(summary.stop_reason)},
-          {"solve_seconds", summary.seconds},
-          {"dead_components", summary.dead_components},
-          {"stages", summary.stages},
-          {"warnings", run.warnings()},
-          {"settings", settings_json(run)},
-          {"version", BTD_VERSION}};
+  Json json{{"command", "factorize"},
+            {"input",
+             {{"path", run.settings.input.string()},
+              {"shape", json_list(run.data_shape)},
+              {"precision", run.precision}}},
+            {"rank", ranks.order() == 1 ? Json(ranks[0]) : json_list(ranks)},
+            {"relative_error", summary.relative_error},
+            {"objective", summary.objective},
+            {"iterations", summary.iterations},
+            {"stop_reason", name(summary.stop_reason)},
+            {"solve_seconds", summary.seconds},
+            {"dead_components", summary.dead_components},
+            {"stages", summary.stages},
+            {"warnings", run.warnings()}};
+  json.update(evidence_json(run.result));
+  json.update({{"settings", settings_json(run)}, {"version", BTD_VERSION}});
+  return json;
 }
 
 }  // namespace btd::cli

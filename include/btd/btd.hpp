@@ -7,3 +7,5 @@
 #include "btd/models/cp.hpp"
 #include "btd/models/tucker.hpp"
 #include "btd/models/tucker1.hpp"
+#include "btd/strategies/diagnostics.hpp"
+#include "btd/strategy.hpp"

@@ -27,7 +27,10 @@ TEST_CASE("data that is not a matrix or tensor is refused", "[cli]") {
 
 TEST_CASE("a bad option is refused by name", "[cli]") {
   const auto [options, cause] = GENERATE(table<std::string, std::string>({
-      {"", "--rank is required"},
+      {"--rank automatic", "--rank is 'automatic'"},
+      {"--max-rank 2", "max_rank is 2"},
+      {"--rank 2 --restarts 0", "restarts is 0"},
+      {"--rank 2 --continuous-modes 1,3", "continuous mode 3"},
       {"--rank 0", "rank is 0"},
       {"--rank -1", "rank is -1"},
       {"--rank 2.5", "--rank is '2.5'"},

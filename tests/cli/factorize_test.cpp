@@ -20,7 +20,7 @@ TEST_CASE("factorize writes the files and the summary that scripts rely on", "[c
   const auto summary = bench.run("--model tucker1 --rank 3 --objective l2 --seed 010 --threads 1");
   CHECK(load(bench.out / "mode0.npy").shape() == Shape{6, 3});
   CHECK(load(bench.out / "core.npy").shape() == Shape{3, 5, 8});
-  CHECK(snapshot(bench.out).size() == 5);
+  CHECK(snapshot(bench.out).size() == 6);
 
   CHECK(summary.at("rank") == 3);
   CHECK(summary.at("stop_reason") == "converged");

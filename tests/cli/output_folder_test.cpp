@@ -33,7 +33,7 @@ TEST_CASE("a second run replaces all of the first and spares other files", "[cli
   CHECK(load(bench.out / "core.npy").shape() == Shape{2, 5, 8});
   CHECK_FALSE(fs::exists(bench.out / "report.html"));
   CHECK(contents_of(bench.out / "notes.txt") == "mine");
-  CHECK(snapshot(bench.out).size() == 5);
+  CHECK(snapshot(bench.out).size() == 6);
 }
 
 TEST_CASE("a file that btd did not write is never replaced", "[cli]") {

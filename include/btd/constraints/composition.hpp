@@ -47,8 +47,12 @@ class Composition {
   }
 
   [[nodiscard]] ConstraintTraits traits(const Shape& shape) const {
-    ConstraintTraits all{
-        .coupled = {}, .is_box = true, .cone = true, .convex = true, .symmetric = true};
+    ConstraintTraits all{.coupled = {},
+                         .is_box = true,
+                         .cone = true,
+                         .convex = true,
+                         .symmetric = true,
+                         .on_any_grid = GridScaling{}};
     parts_.for_each([&](const auto& part, int /*index*/) {
       const ConstraintTraits one = detail::traits_of(part, shape);
       all = {.coupled = all.coupled | one.coupled,
@@ -58,8 +62,9 @@ class Composition {
              .cone = all.cone && one.cone,
              .convex = all.convex && one.convex,
              .symmetric = all.symmetric && one.symmetric,
-             .scaling = (all.is_box && all.cone && one.scaling) ||
-                        (all.scaling && one.is_box && one.cone)};
+             .scaling =
+                 (all.is_box && all.cone && one.scaling) || (all.scaling && one.is_box && one.cone),
+             .on_any_grid = joint_grid_scaling(all, one)};
     });
     if (all.bounds.lower > all.bounds.upper) refuse_as_disjoint();
     return all;
@@ -74,6 +79,14 @@ class Composition {
   }
 
  private:
+  /// A cone takes any scaling, and other parts must agree on theirs.
+  static std::optional<GridScaling> joint_grid_scaling(const ConstraintTraits& a,
+                                                       const ConstraintTraits& b) {
+    if (!a.on_any_grid || !b.on_any_grid) return std::nullopt;
+    if (a.cone) return b.on_any_grid;
+    return b.cone || a.on_any_grid == b.on_any_grid ? a.on_any_grid : std::nullopt;
+  }
+
   // Column 0 of `work` is the point, column 1 its last value, and the rest Dykstra's corrections.
 
   /// For each part in turn: y = x + c, x = P(y), c = y - x.

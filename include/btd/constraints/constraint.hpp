@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <limits>
+#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -16,6 +17,15 @@ struct Bounds {
   [[nodiscard]] bool contains(const Bounds& other) const {
     return lower <= other.lower && other.upper <= upper;
   }
+};
+
+/// On a grid with w times fewer cells along `modes`, the cells' means meet a constraint once they
+/// are multiplied by w^power: 1 for a sum, 1/2 for a length, and 0 for a bound or a shape.
+struct GridScaling {
+  double power = 0;
+  ModeSet modes = {};
+
+  friend bool operator==(const GridScaling&, const GridScaling&) = default;
 };
 
 /// What the solver may assume about a constraint. The defaults assume nothing and are always safe;
@@ -41,6 +51,8 @@ struct ConstraintTraits {
   bool weighted = false;
   /// If not negative, the constraint is that the slices along this mode are orthonormal.
   int orthonormal_slices = -1;
+  /// The constraint means the same on a coarser grid. Multiscale relaxes one that does not.
+  std::optional<GridScaling> on_any_grid = {};
 
   [[nodiscard]] bool allows_anything() const { return is_box && bounds.contains({}); }
 };

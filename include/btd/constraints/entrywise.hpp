@@ -46,7 +46,8 @@ class Interval {
             .is_box = true,
             .cone = scale_free(bounds_.lower) && scale_free(bounds_.upper),
             .convex = true,
-            .symmetric = true};
+            .symmetric = true,
+            .on_any_grid = GridScaling{}};
   }
 
   [[nodiscard]] std::string name() const {

@@ -77,6 +77,8 @@ class Grouped {
       if constexpr (requires { rule.traits(Index{}); }) traits = rule.traits(count(shape, modes));
     });
     traits.coupled = modes;
+    if (traits.on_any_grid)
+      traits.on_any_grid->modes = grouping_.averaged().empty() ? modes : grouping_.averaged();
     return traits;
   }
 

@@ -68,7 +68,9 @@ struct Monotone {
     return rising ? std::is_sorted(x.begin(), x.end()) : std::is_sorted(x.rbegin(), x.rend());
   }
 
-  static ConstraintTraits traits(Index /*length*/) { return {.cone = true, .convex = true}; }
+  static ConstraintTraits traits(Index /*length*/) {
+    return {.cone = true, .convex = true, .on_any_grid = GridScaling{}};
+  }
   [[nodiscard]] std::string name() const { return rising ? "increasing" : "decreasing"; }
 };
 
@@ -98,7 +100,9 @@ struct Unimodal {
     return std::is_sorted(std::is_sorted_until(x.begin(), x.end()), x.end(), std::greater<>());
   }
 
-  static ConstraintTraits traits(Index /*length*/) { return {.cone = true}; }
+  static ConstraintTraits traits(Index /*length*/) {
+    return {.cone = true, .on_any_grid = GridScaling{}};
+  }
   static std::string name() { return "unimodal"; }
 };
 

@@ -55,7 +55,9 @@ struct Scaled {
   }
 
   [[nodiscard]] Scaled averaged(Index count) const { return {p, norm, count}; }
-  static ConstraintTraits traits(Index /*length*/) { return {.symmetric = true, .scaling = true}; }
+  [[nodiscard]] ConstraintTraits traits(Index /*length*/) const {
+    return {.symmetric = true, .scaling = true, .on_any_grid = GridScaling{1 / p}};
+  }
   [[nodiscard]] std::string name() const { return detail::text("scaled(", p, ", ", norm, ")"); }
 
  private:
@@ -95,8 +97,11 @@ struct Ball {
   }
 
   [[nodiscard]] ConstraintTraits traits(Index /*length*/) const {
-    if (sphere && p == 2) return Scaled::traits(0);
-    return {.bounds = {-radius, radius}, .convex = !sphere, .symmetric = true};
+    if (sphere && p == 2) return Scaled{}.traits(0);
+    return {.bounds = {-radius, radius},
+            .convex = !sphere,
+            .symmetric = true,
+            .on_any_grid = GridScaling{1 / p}};
   }
 
   [[nodiscard]] std::string name() const {

@@ -59,7 +59,10 @@ class Orthonormal {
       detail::refuse(name(), ": a factor of shape ", shape, " has ", shape[mode],
                      " of them, but at most ", length, " can be orthonormal");
     }
-    return {.bounds = {-1, 1}, .symmetric = true, .orthonormal_slices = mode};
+    return {.bounds = {-1, 1},
+            .symmetric = true,
+            .orthonormal_slices = mode,
+            .on_any_grid = GridScaling{0.5, grouping_.modes(shape.order())}};
   }
 
   [[nodiscard]] std::string name() const { return "orthonormal " + grouping_.name(); }

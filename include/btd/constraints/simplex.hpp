@@ -44,7 +44,8 @@ struct Simplex {
             .simplex_total = total,
             .convex = true,
             .symmetric = true,
-            .weighted = true};
+            .weighted = true,
+            .on_any_grid = GridScaling{1}};
   }
 
   [[nodiscard]] std::string name() const {

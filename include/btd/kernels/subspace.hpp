@@ -52,14 +52,16 @@ class SubspaceIteration {
       for (Index k = 0; k <= c; ++k)
         H(k, c) = H(c, k) = inner_product<double>(rotated.col(k), W.col(c));
     }
-    SymmetricEigen eigen;
-    const MatrixRef<const double> Q = eigen.decompose(H);
+    const MatrixRef<const double> Q = eigen_.decompose(H);
     detail::fill(rotated, 0);
     for (Index c = 0; c < V.cols; ++c) {
       for (Index k = 0; k < V.cols; ++k) add_multiple(rotated.col(c), Q(k, c), W.col(k));
     }
     orthonormalize_into(V, rotated);
   }
+
+  /// After `refine_and_order`.
+  [[nodiscard]] double squared_singular_value(Index index) const { return eigen_.value(index); }
 
  private:
   MatrixRef<double> multiply_by_gram(MatrixRef<const S> V) {
@@ -81,6 +83,7 @@ class SubspaceIteration {
   Unfolding<S> Y_;
   detail::Threads threads_;
   detail::Sum sum_;
+  SymmetricEigen eigen_;
 };
 
 }  // namespace btd::kernels

@@ -34,9 +34,11 @@ struct Unfolding {
 
   [[nodiscard]] Index fibres() const { return before * after; }
 
-  S operator()(Index fibre, Index k) const {
-    return scale * data[fibre % before + before * (k + length * (fibre / before))];
+  /// The first entry of a fibre, unscaled. The others follow `before` apart.
+  [[nodiscard]] const S* fibre(Index index) const {
+    return data + index % before + before * length * (index / before);
   }
+  S operator()(Index index, Index k) const { return scale * fibre(index)[before * k]; }
 
   /// Tiles that stay in cache between two products with `rank` columns.
   [[nodiscard]] detail::Tiling tiling(Index rank, detail::Threads threads) const {

@@ -30,7 +30,8 @@ MatrixRef<const S> matrix_argument(const TensorRef<const S>& A, MatrixBuffer<S>&
 /// X times a matrix along each of the modes from `first` on.
 template <int Order, Real S>
 Tensor<S, Order> times_along_modes(const TensorRef<const S>& X, int first,
-                                   const std::vector<TensorRef<const S>>& matrices) {
+                                   const std::vector<TensorRef<const S>>& matrices,
+                                   Threads threads = Threads()) {
   if (X.size() == 0) refuse("cannot multiply an empty tensor, of shape ", X.shape());
   Array<S> compact;
   kernels::ModeProducts<S> chain;
@@ -43,7 +44,7 @@ Tensor<S, Order> times_along_modes(const TensorRef<const S>& X, int first,
       refuse("cannot multiply mode ", mode, " of a tensor of shape ", X.shape(),
              " by a matrix with ", A.cols, " columns");
     }
-    chain.expand(mode++, A, Threads());
+    chain.expand(mode++, A, threads);
   }
   Tensor<S, Order> result = zero_tensor<S, Order>(chain.result().shape());
   copy(chain.result(), view(result));

@@ -114,7 +114,7 @@ class LeastSquares {
     const Gram<S>& G = gram(f);
     if (!G.mixes_rows()) return kernels::inner_product<double>(G.exact(0), factors_.self_gram(f));
     const MatrixRef<const S> X = factors_.value(f);
-    const MatrixRef<S> XG = work_.resize(X.rows, X.cols);
+    const MatrixRef<S> XG = detail::scratch_matrix<S, LeastSquares>(X.rows, X.cols);
     detail::fill(XG, 0);
     G.add_product(XG, X, 1);
     return kernels::inner_product<S>(XG, X);

@@ -43,7 +43,8 @@ class Descent {
     first_ = lowest_ = current_ = workspace_->value();
     at_best_ = true;
     StallDetector stall(goal.tolerance);
-    std::optional<StopReason> reason = progress_.stage == 0 ? record() : std::nullopt;
+    std::optional<StopReason> reason =
+        std::exchange(has_new_start_, false) ? record() : std::nullopt;
     for (int revivals = 0; !(reason = stop_reason(reason, goal, stall)); reason = record()) {
       if (revivals < most_revivals && at_best_ && revive_components(*workspace_)) ++revivals;
       if (at_best_) decorrelate_components(*workspace_);
@@ -54,10 +55,11 @@ class Descent {
     return reason.value_or(StopReason::converged);
   }
 
-  /// Takes over the stages and statistics of a fit with the same columns.
+  /// Takes over the stages and statistics of a fit with the same columns. The new start counts as
+  /// an iteration.
   void go_on_from(Descent& earlier) {
     summary_ = earlier.summary_;
-    progress_.iteration = earlier.iterations();
+    progress_.iteration = earlier.iterations() + 1;
     monitor_.go_on_from(earlier.take_table());
   }
 
@@ -185,6 +187,7 @@ class Descent {
   std::uint64_t exact_version_ = 0;
   std::vector<MatrixBuffer<S>> best_;
   bool at_best_ = true;
+  bool has_new_start_ = true;
 };
 
 }  // namespace btd::detail

@@ -12,6 +12,10 @@ struct Given {
   FactorId factor;
   Array<double> values;
   bool frozen = false;
+
+  /// Components are a core's slices along mode 0, and a matrix's columns.
+  [[nodiscard]] int component_mode() const { return factor.is_core() ? 0 : 1; }
+  [[nodiscard]] Index components() const { return values.shape()[component_mode()]; }
 };
 
 /// Starts a factor from these values, once they are projected on its constraint.

@@ -90,6 +90,20 @@ struct Options {
            stats.empty() && max_iterations_in_use() > 20;
   }
 
+  /// For a fit that only prepares this one: it has the same statistics, but none of the goals.
+  [[nodiscard]] Options for_preparation() const {
+    Options plain{.max_seconds = max_seconds,
+                  .compression = compression,
+                  .start = start,
+                  .given = given,
+                  .seed = seed,
+                  .threads = threads,
+                  .stats = stats,
+                  .callback = callback};
+    for (const StopRule& rule : stop) plain.stats.push_back(rule.statistic);
+    return plain;
+  }
+
   static constexpr double default_tolerance = 1e-5;
 
   /// Throws InvalidArgument for a value out of range.

@@ -62,11 +62,11 @@ template <Real S>
 
 /// Fits one factor to the others. This adds to what is bound in the workspace.
 template <Real S>
-[[gnu::cold]] void fit_factor(Workspace<S>& workspace, int f) {
+[[gnu::cold]] void fit_factor(Workspace<S>& workspace, int f, bool thorough) {
   if (workspace.free_components(f) == 0) return;
   const auto& constraints = workspace.state(f).constraints;
   const AnyConstraint<S> constraint = constraints.empty() ? unconstrained : constraints.back();
-  Block block(workspace.layout(f).id, std::vector<AnyStep<S>>{Minimize(constraint)});
+  Block block(workspace.layout(f).id, std::vector<AnyStep<S>>{Minimize(constraint, thorough)});
   block.bind(workspace);
   block.run(workspace);
 }
@@ -104,7 +104,7 @@ template <Real S>
   for (int f = 0; f < workspace.size(); ++f) given.write(workspace, f);
   make_feasible(workspace, from_zero ? last : -1);
   if (!from_zero) scale_to_data(workspace, given);
-  if (fits_last) fit_factor(workspace, last);
+  if (fits_last) fit_factor(workspace, last, kind == Start::random);
 }
 
 }  // namespace btd::detail

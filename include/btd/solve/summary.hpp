@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "btd/core/factor_id.hpp"
-#include "btd/core/shape.hpp"
+#include "btd/solve/evidence.hpp"
 
 namespace btd {
 
@@ -72,12 +72,19 @@ struct Summary {
   std::vector<std::string> stages = {};
   /// The pipeline of the last stage, as it prints.
   std::string update = {};
+  /// If the rank was searched for: one curve, or for Tucker one for each mode.
+  std::vector<RankEvidence> rank_evidence = {};
+  /// If there were several starts, how each ended.
+  std::vector<StartOutcome> starts = {};
 
   friend std::ostream& operator<<(std::ostream& out, const Summary& summary) {
     out << "stop reason     " << summary.stop_reason << "\niterations      " << summary.iterations
         << "\nrelative error  " << summary.relative_error << "\nobjective       "
         << summary.objective << "\nseconds         " << summary.seconds << '\n';
     if (summary.dead_components > 0) out << "dead components " << summary.dead_components << '\n';
+    for (const RankEvidence& evidence : summary.rank_evidence) {
+      out << "rank            " << evidence.rank << (evidence.clear ? "\n" : " (no clear knee)\n");
+    }
     return out;
   }
 };

@@ -64,9 +64,19 @@ class Solver {
 
   /// A factor, as another fit can start from it.
   [[nodiscard]] Given as_start(int f) const {
-    Given start{workspace_.layout(f).id, Array<double>(workspace_.layout(f).shape)};
-    copy(workspace_.factors().tensor(f), start.values.view(), workspace_.state(f).unit);
+    const TensorRef<const S> values = workspace_.factors().tensor(f);
+    Given start{workspace_.layout(f).id, Array<double>(values.shape(), values.storage())};
+    copy(values, start.values.view(), workspace_.state(f).unit);
     return start;
+  }
+
+  /// All but a streamed factor, which is large and which the others determine.
+  [[nodiscard]] std::vector<Given> small_factors() const {
+    std::vector<Given> factors;
+    for (int f = 0; f < workspace_.size(); ++f) {
+      if (f != model_->structure().streamed) factors.push_back(as_start(f));
+    }
+    return factors;
   }
 
  private:

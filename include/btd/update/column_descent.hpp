@@ -20,7 +20,7 @@ class Sweeps {
     Gram<S>& G = workspace.gram(factor);
     if (automatic_) {
       newton_ = method_ == Method::box && newton_pays(G);
-      sweeps_ = newton_ ? 1 : sweeps_worth_making(workspace, factor);
+      sweeps_ = newton_ ? 1 : sweeps_worth_making(workspace, factor) * (thorough_ ? 5 : 1);
     }
     FactorState<S>& state = workspace.state(factor);
     inverse_curvature(G,
@@ -33,7 +33,7 @@ class Sweeps {
   template <Real S>
   void apply(const Tile<S>& tile) const {
     const AnyConstraint<S>& constraint = at(tile.state->constraints, constraint_);
-    constexpr auto enough = static_cast<S>(0.01);  // Of the first sweep's gain.
+    const auto enough = static_cast<S>(thorough_ ? 1e-6 : 0.01);  // Of the first sweep's gain.
     const kernels::RowProblems<S> rows{tile.X, tile.M, tile.G->matrix(), sweeps_, enough};
     switch (method_) {
       case Method::direct:
@@ -61,7 +61,8 @@ class Sweeps {
 
  protected:
   /// 0 sweeps asks for as many as are worth their cost.
-  explicit Sweeps(int sweeps) : sweeps_(sweeps), automatic_(sweeps == 0) {}
+  explicit Sweeps(int sweeps, bool thorough = false)
+      : sweeps_(sweeps), automatic_(sweeps == 0), thorough_(thorough) {}
 
   template <Real S>
   StepPlan bind_to(Workspace<S>& workspace, int factor, const AnyConstraint<S>& constraint) {
@@ -92,9 +93,9 @@ class Sweeps {
 
   /// A Newton step costs about rank / 2 sweeps, and sweeps crawl where G is ill-conditioned.
   template <Real S>
-  static bool newton_pays(Gram<S>& G) {
+  bool newton_pays(Gram<S>& G) const {
     const Index rank = G.matrix().cols;
-    return rank >= 4 && rank <= 64 && G.conditioning() > 20;
+    return rank >= (thorough_ ? 2 : 4) && rank <= 64 && G.conditioning() > (thorough_ ? 4 : 20);
   }
 
   template <Real S>
@@ -102,7 +103,9 @@ class Sweeps {
     const auto lower = static_cast<S>(traits_.bounds.lower);
     const auto upper = static_cast<S>(traits_.bounds.upper);
     kernels::dispatch(kernels::BoxSweeps<S>{rows, lower, upper});
-    if (newton_) kernels::dispatch(kernels::BoxNewton<S>{rows.X, rows.M, rows.G, lower, upper, 2});
+    if (newton_)
+      kernels::dispatch(
+          kernels::BoxNewton<S>{rows.X, rows.M, rows.G, lower, upper, thorough_ ? 3 : 2});
   }
 
   [[nodiscard]] Method choose_method(const FactorLayout& layout, bool mixes_rows) const {
@@ -143,6 +146,7 @@ class Sweeps {
   int sweeps_;
   Method method_ = Method::gradient;
   bool automatic_;
+  bool thorough_;
   bool newton_ = false;
   bool starts_feasible_ = false;
 };
@@ -179,7 +183,9 @@ class ColumnDescent : public detail::Sweeps {
 template <Constraint C>
 class Minimize : public detail::Sweeps {
  public:
-  explicit Minimize(C constraint) : Sweeps(0), constraint_(std::move(constraint)) {}
+  /// `thorough` suits a solve that no iteration will refine.
+  explicit Minimize(C constraint, bool thorough = false)
+      : Sweeps(0, thorough), constraint_(std::move(constraint)) {}
 
   template <Real S>
   StepPlan bind(Workspace<S>& workspace, int factor) {

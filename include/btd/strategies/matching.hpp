@@ -1,0 +1,116 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "btd/models/model.hpp"
+#include "btd/models/products.hpp"
+#include "btd/solve/evidence.hpp"
+#include "btd/solve/given.hpp"
+#include "btd/strategies/assignment.hpp"
+
+namespace btd {
+
+namespace detail {
+
+/// A factor whose components have length 1, and the logarithm of the length that each had.
+struct Directions {
+  explicit Directions(const Given& factor) : values(factor.values), mode(factor.component_mode()) {
+    for (Index r = 0; r < values.shape()[mode]; ++r) {
+      const TensorRef<double> component = values.view().slice(mode, r);
+      double largest = 0;
+      for_each_entry(component, [&](double& x) { largest = std::max(largest, std::abs(x)); });
+      double sum = 0;
+      if (largest > 0)
+        for_each_entry(component, [&](double& x) { sum += (x / largest) * (x / largest); });
+      if (largest > 0)
+        for_each_entry(component, [&, norm = largest * std::sqrt(sum)](double& x) { x /= norm; });
+      log_lengths.push_back(std::log(largest) + std::log(sum) / 2);
+    }
+  }
+
+  Array<double> values;
+  int mode;
+  std::vector<double> log_lengths;
+};
+
+/// A pair's score is the product of its cosines over the factors. If these make up the whole term,
+/// it is also multiplied by the ratio of the smaller term's size to the larger's, and signs count.
+inline Matching match_factors(std::span<const Given> first, std::span<const Given> second,
+                              bool whole_terms) {
+  Matrix<double> scores;
+  Matrix<double> log_ratios;
+  for (std::size_t f = 0; f < first.size(); ++f) {
+    const Directions a(first[f]);
+    const Directions b(second[f]);
+    const Matrix<double> cosines = slicewise_dot(a.values, b.values, a.mode);
+    if (f == 0) log_ratios = scores = cosines;
+    for (Index s = 0; s < cosines.cols(); ++s) {
+      for (Index r = 0; r < cosines.rows(); ++r) {
+        scores(r, s) =
+            (f > 0 ? scores(r, s) : 1) * (whole_terms ? cosines(r, s) : std::abs(cosines(r, s)));
+        log_ratios(r, s) =
+            (f > 0 ? log_ratios(r, s) : 0) + at(a.log_lengths, r) - at(b.log_lengths, s);
+      }
+    }
+  }
+  for (Index k = 0; k < scores.size(); ++k) {
+    const double ratio = whole_terms && scores(k) > 0 ? std::exp(-std::abs(log_ratios(k))) : 1;
+    scores(k) = -std::clamp(scores(k) * ratio, 0.0, 1.0);
+  }
+  Matching matching{optimal_assignment(scores)};
+  for (Index r = 0; r < scores.rows(); ++r) {
+    matching.scores.push_back(
+        at(matching.partners, r) >= 0 ? std::abs(scores(r, at(matching.partners, r))) : 0);
+  }
+  return matching;
+}
+
+/// The two lists hold the same factors, in the same order.
+inline Comparison compare_factors(std::span<const Given> first, std::span<const Given> second) {
+  bool whole_terms = true;
+  for (const std::span<const Given> factors : {first, second}) {
+    for (const Given& one : factors) {
+      whole_terms = whole_terms && one.components() == factors.front().components() &&
+                    !(one.factor.is_core() && factors.size() > 2);
+    }
+  }
+  Comparison comparison;
+  if (whole_terms) comparison.matchings.push_back(match_factors(first, second, true));
+  for (std::size_t f = 0; f < first.size() && !whole_terms; ++f) {
+    if (!first[f].factor.is_core())
+      comparison.matchings.push_back(
+          match_factors(first.subspan(f, 1), second.subspan(f, 1), false));
+  }
+  double pairs = 0;
+  for (const Matching& matching : comparison.matchings) {
+    for (const double score : matching.scores) comparison.score += score;
+    for (const Index partner : matching.partners) pairs += partner >= 0 ? 1 : 0;
+  }
+  comparison.score /= pairs;
+  return comparison;
+}
+
+template <Model M>
+std::vector<Given> copies_of_factors(M model) {
+  std::vector<Given> factors;
+  for (const FactorId id : model.factor_ids()) factors.push_back(start_at(id, model.factor(id)));
+  return factors;
+}
+
+}  // namespace detail
+
+/// Pairs off the components of two fits to data of one shape, so that the pairs are most alike in
+/// total. The ranks may differ.
+template <Model M>
+Comparison compare(const M& first, const M& second) {
+  const std::vector<Given> a = detail::copies_of_factors(first);
+  const std::vector<Given> b = detail::copies_of_factors(second);
+  if (a.size() != b.size())
+    detail::refuse("cannot compare fits with ", a.size(), " and ", b.size(), " factors");
+  return detail::compare_factors(a, b);
+}
+
+}  // namespace btd

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "btd/strategies/matching.hpp"
+#include "btd/strategies/multiscale.hpp"
+
+namespace btd::detail {
+
+/// Fits a task from several starts and keeps the best. The first start is the task's own.
+template <Real S>
+class Restarts {
+ public:
+  /// `first` differs from the task at most in its start.
+  static Solved<S> solve(Task<S> task, Task<S> first, int count, ModeSet continuous) {
+    if (count < 1 || count > most) refuse("restarts is ", count, ", but must be from 1 to ", most);
+    if (count == 1) return Multiscale<S>::solve(std::move(first), continuous);
+    first.magnitude = task.measure();
+    // Threads gain less within a small fit than by running several.
+    const int threads = Threads(task.options.threads).limit();
+    const bool side_by_side = threads > 1 && task.data.size() <= 2'000'000;
+    if (!side_by_side && !task.compressed) task.compressed = std::make_shared<CompressedData<S>>();
+    first.compressed = task.compressed = side_by_side ? nullptr : task.compressed;
+
+    Restarts all(count);
+    for_each_tile({count, 1, 1, side_by_side ? threads : 1},
+                  [&](int /*part*/, Index k, Index /*one*/) {
+                    Task<S> run = k == 0 ? first : varied(task, k);
+                    if (side_by_side) run.options.threads = 1;
+                    all.run(k, std::move(run), continuous);
+                  });
+    all.best_->summary().threads = threads;
+    return all.conclude();
+  }
+
+ private:
+  static constexpr int most = 10'000;
+
+  struct Ending {
+    double relative_error = 0;
+    std::vector<Given> factors;  ///< Empty if the start never ran.
+  };
+
+  explicit Restarts(int count) : endings_(static_cast<std::size_t>(count)) {}
+
+  /// Starts that read the data would all be alike, and so would starts that the user gave.
+  static Task<S> varied(Task<S> task, Index k) {
+    task.options.seed = Random(task.options.seed).bits() + static_cast<std::uint64_t>(k);
+    task.options.start = Start::random;
+    std::erase_if(task.options.given, [](const Given& given) { return !given.frozen; });
+    return task;
+  }
+
+  void run(Index k, Task<S> task, ModeSet continuous) {
+    if (const std::scoped_lock lock(mutex_); interruption_) return;
+    if (task.options.callback) {
+      task.options.callback = [this, callback = task.options.callback](const Progress& progress) {
+        const std::scoped_lock lock(mutex_);
+        return callback(progress);
+      };
+    }
+    Solved<S> solver = Multiscale<S>::solve(std::move(task), continuous);
+    Ending ending{solver->summary().relative_error, {}};
+    for (int f = 0; f < solver->workspace().size(); ++f)
+      ending.factors.push_back(solver->as_start(f));
+
+    const std::scoped_lock lock(mutex_);
+    if (is_interruption(solver->summary().stop_reason))
+      interruption_ = solver->summary().stop_reason;
+    if (!best_ || std::pair(ending.relative_error, k) <
+                      std::pair(best_->summary().relative_error, best_index_)) {
+      best_ = std::move(solver);
+      best_index_ = k;
+    }
+    at(endings_, k) = std::move(ending);
+  }
+
+  Solved<S> conclude() {
+    Summary& summary = best_->summary();
+    summary.stop_reason = interruption_.value_or(summary.stop_reason);
+    for (const Ending& ending : endings_) {
+      if (ending.factors.empty()) continue;
+      summary.starts.push_back(
+          {ending.relative_error,
+           compare_factors(at(endings_, best_index_).factors, ending.factors).score});
+    }
+    return std::move(best_);
+  }
+
+  std::mutex mutex_;
+  std::vector<Ending> endings_;
+  Solved<S> best_;
+  Index best_index_ = 0;
+  std::optional<StopReason> interruption_;
+};
+
+}  // namespace btd::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "btd/factorize.hpp"
+#include "btd/strategies/rank_search.hpp"
+#include "btd/strategies/restarts.hpp"
+
+namespace btd {
+
+namespace detail {
+
+/// A callback that has ended one of a strategy's fits ends the rest as well.
+inline Options with_lasting_cancellation(Options options) {
+  if (!options.callback) return options;
+  options.callback = [callback = options.callback,
+                      goes_on = std::make_shared<bool>(true)](const Progress& progress) {
+    return *goes_on = *goes_on && callback(progress);
+  };
+  return options;
+}
+
+}  // namespace detail
+
+/// `factorize`, by multiscale or from several starts.
+template <template <class, int> class Kind, Viewable Data, Method<ScalarOf<Data>> How>
+  requires Model<ModelFor<Kind, Data>>
+Fit<ModelFor<Kind, Data>> factorize(const Data& Y, const Ranks& ranks, const How& how,
+                                    const Options& options, const Strategy& strategy) {
+  using S = ScalarOf<Data>;
+  const auto solve = [&](const detail::Task<S>& task) {
+    return detail::Restarts<S>::solve(task, task, strategy.restarts, strategy.continuous_modes);
+  };
+  return detail::fit_by<ModelFor<Kind, Data>>(solve, const_view(Y), ranks, how,
+                                              detail::with_lasting_cancellation(options));
+}
+
+/// `factorize`, at the ranks where the error curve bends most. The summary holds the curves.
+template <template <class, int> class Kind, Viewable Data, std::same_as<RankSearch> Search,
+          Method<ScalarOf<Data>> How = Interval>
+  requires Model<ModelFor<Kind, Data>>
+Fit<ModelFor<Kind, Data>> factorize(const Data& Y, const Search& search,
+                                    const How& how = unconstrained, const Options& options = {},
+                                    const Strategy& strategy = {}) {
+  using S = ScalarOf<Data>;
+  const auto solve = [&](detail::Task<S> task) {
+    detail::RankFinder<S> finder(task, search);
+    std::vector<RankEvidence> evidence = finder.find();
+    detail::Task<S> warm = task;
+    if (std::vector<Given> start = finder.take_start();
+        !start.empty() && strategy.continuous_modes.empty()) {
+      warm.options.given = std::move(start);
+      warm.options.start = Start::random;
+    }
+    detail::Solved<S> solver = detail::Restarts<S>::solve(
+        std::move(task), std::move(warm), strategy.restarts, strategy.continuous_modes);
+    solver->summary().rank_evidence = std::move(evidence);
+    return solver;
+  };
+  return detail::fit_by<ModelFor<Kind, Data>>(solve, const_view(Y), 1, how,
+                                              detail::with_lasting_cancellation(options));
+}
+
+}  // namespace btd
