@@ -82,6 +82,16 @@ TEST_CASE("Without momentum, no step raises the objective under a convex constra
   }
 }
 
+TEST_CASE("Bounds far beyond the data's scale cost the fit nothing", "[constraints]") {
+  Problem problem =
+      Problem::noisy(GENERATE(from_range(models())), {20, 9, 8}, 3, Feasible::anything);
+  const double expected = problem.solve().summary.relative_error;
+  problem.data = multiplied(problem.data, GENERATE(1e-3, 1e-9));
+  CAPTURE(problem);
+  CHECK(fit_under(problem, {}, interval(-1, 1)).summary.relative_error <= 1.01 * expected);
+  CHECK(fit_under(problem, {}, l2_ball(whole, 10)).summary.relative_error <= 1.01 * expected);
+}
+
 TEST_CASE("A factor's own constraint joins the general one, unless it is none", "[constraints]") {
   Problem problem = Problem::noisy(GENERATE(from_range(models())), {9, 8, 7});
   CAPTURE(problem);

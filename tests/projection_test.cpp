@@ -243,6 +243,16 @@ TEMPLATE_TEST_CASE("Every rule holds on every grouping of a strided tensor", "[c
   }
 }
 
+TEST_CASE("A long group comes onto a sparse simplex in either order", "[constraints]") {
+  const Point uniform(200, 1.0 / 200);
+  for (const Point& x : {projected(compose(simplex(columns), k_sparse(columns, 2)), uniform),
+                         projected(compose(k_sparse(columns, 2), simplex(columns)), uniform)}) {
+    CHECK(x[0] + x[1] == Approx(1));
+    CHECK(std::ranges::count(x, 0.0) == 198);
+  }
+  check_refusal([] { projected(nonnegative, {1, std::nan("")}); }, {"NaN"});
+}
+
 TEST_CASE("A scaled norm can hold for the average over fibres", "[constraints]") {
   Array<double> x =
       tabulate({1, 2, 2}, [](const Shape& at) { return (at[2] == 0 ? 3 : 4) * (2 * at[1] + 1); });

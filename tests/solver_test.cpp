@@ -126,6 +126,22 @@ TEST_CASE("Momentum and column steps each save iterations on the plain step", "[
   CHECK(iterations(StepRule::automatic, true) < plain);
 }
 
+TEST_CASE("A nonnegative fit does not creep where a wider cone fits the noise", "[solver]") {
+  // Far from the bumps the data is noise alone, which the longer factor's bounds keep it from
+  // fitting.
+  Random random(GENERATE(1U, 2U, 3U));
+  const Array<double> A = uniform_tensor({5, 3}, random);
+  const Array<double> B = tabulate({3, 4000}, [](const Shape& at) {
+    return std::exp(-std::pow(static_cast<double>(at[1] - 1900 - 100 * at[0]) / 150, 2));
+  });
+  Problem problem{tucker1(), naive_mode_product(B, A, 0)};
+  problem.add_noise(0.01);
+  const double lowest = problem.solve({.tolerance = 1e-8}).summary.relative_error;
+  CHECK(problem.solve({.max_iterations = 150}).summary.relative_error <= 1.01 * lowest);
+  CHECK(problem.solve({.max_iterations = 150, .step = StepRule::columns}).summary.relative_error >
+        1.01 * lowest);
+}
+
 TEST_CASE("A model's full tensor agrees with naive loops", "[models]") {
   const ModelKind model = GENERATE(from_range(models()));
   const Shape shape = GENERATE(Shape{1, 4}, Shape{37, 5}, Shape{4, 3, 2, 5, 6});

@@ -20,6 +20,16 @@ TEST_CASE("Every start is feasible, and leads to a good fit", "[start]") {
   }
 }
 
+TEST_CASE("Unconstrained CP finds planted factors of either sign", "[start]") {
+  Random random(GENERATE(range(0U, 8U)));
+  Problem problem{cp(), Array<double>({9, 8, 7, 10}), 5, Feasible::anything};
+  Factors truth = problem.random_factors(0);
+  for (Factor& factor : truth) factor.values = uniform_tensor(factor.values.shape(), random, -1, 1);
+  problem.data = naive_full(truth);
+  problem.add_noise(0.03);
+  CHECK(problem.solve().summary.objective <= problem.objective(truth));
+}
+
 TEST_CASE("Successive projection finds sources that some samples show pure", "[start]") {
   Problem problem{tucker1(), Array<double>({60, 20}), 3, Feasible::simplex_rows};
   Factors truth = problem.random_factors(0, 0.5);

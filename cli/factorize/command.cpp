@@ -41,7 +41,8 @@ FitRequest request_for(const FactorizeSettings& settings, const Shape& data_shap
                      std::nullopt,
                      settings.search,
                      settings.strategy,
-                     resolve_constraints(settings.constraints, factors, data_shape.order()),
+                     resolve_constraints(settings.constraints, factors, data_shape.order(),
+                                         settings.constraints_are_inherited),
                      settings.options};
   if (settings.ranks.order() > 0) request.ranks = settings.ranks;
   if (settings.projected_on) request.ranks = Ranks(settings.ranks).for_any_shape();

@@ -149,6 +149,22 @@ Dual make_constraint(const ConstraintText& text, FactorId factor, int order) {
                           : Dual(compose(narrow), compose(wide));
 }
 
+/// The rules of mode 0 that mean something for each sample alone.
+std::vector<RuleText> within_samples(const std::vector<RuleText>& rules) {
+  std::vector<RuleText> kept;
+  for (const RuleText& rule : rules) {
+    const Natural natural = row_named(rule_table, rule.name, "the rule").natural;
+    const Grouping groups = rule.grouping.value_or(natural_grouping(natural, mode(0), 2));
+    if (natural == Natural::no_grouping ||
+        (!groups.modes(2).contains(0) && rule.name != "orthonormal")) {
+      kept.push_back(rule);
+    } else if (rule.name == "simplex") {
+      kept.push_back({"nonnegative", {}, {}});
+    }
+  }
+  return kept;
+}
+
 void require_factor(FactorId factor, std::span<const FactorId> factors) {
   if (std::ranges::find(factors, factor) != factors.end()) return;
   std::vector<std::string> names;
@@ -159,12 +175,15 @@ void require_factor(FactorId factor, std::span<const FactorId> factors) {
 }  // namespace
 
 DualConstraints resolve_constraints(std::span<const std::string> arguments,
-                                    std::span<const FactorId> factors, int order) {
+                                    std::span<const FactorId> factors, int order, bool inherited) {
   DualConstraints resolved;
   std::vector<std::pair<std::optional<FactorId>, When>> seen;
   for (const auto& argument : arguments) {
     try {
-      const ConstraintText text = parse_constraint(argument);
+      ConstraintText text = parse_constraint(argument);
+      if (inherited && text.factor.value_or(mode(0)) != mode(0)) continue;
+      if (inherited) text.rules = within_samples(text.rules);
+      if (text.rules.empty()) continue;
       if (text.factor) require_factor(*text.factor, factors);
       if (std::ranges::count(seen, std::pair(text.factor, text.when)) > 0) {
         throw UsageError((text.factor ? text.factor->name() : "every factor") +

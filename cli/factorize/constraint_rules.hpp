@@ -18,9 +18,11 @@ struct DualConstraints {
   }
 };
 
-/// What the `--constraint` arguments ask of `factors`, for data of this order.
+/// What the `--constraint` arguments ask of `factors`, for data of this order. If they are
+/// `inherited` from a fit of other samples, those that span the samples keep only their sign.
 DualConstraints resolve_constraints(std::span<const std::string> arguments,
-                                    std::span<const FactorId> factors, int order);
+                                    std::span<const FactorId> factors, int order,
+                                    bool inherited = false);
 
 /// The grammar, the rules and the groupings, for `--help`.
 std::string constraint_help();

@@ -66,7 +66,8 @@ void adopt_earlier_fit(const std::filesystem::path& folder, const Shape& data_sh
   detail::require_like_samples(data_shape, earlier.data_shape);
   settings.chosen_model = earlier.model;
   settings.ranks = earlier.ranks;
-  if (settings.constraints.empty()) settings.constraints = earlier.constraints;
+  settings.constraints_are_inherited = settings.constraints.empty();
+  if (settings.constraints_are_inherited) settings.constraints = earlier.constraints;
   for (const FactorId factor : earlier.model.factor_ids(data_shape.order())) {
     if (factor != mode(0)) settings.given.push_back({factor, folder / file_name(factor), true});
   }

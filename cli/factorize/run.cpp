@@ -28,6 +28,10 @@ std::vector<std::string> FactorizeRun::warnings() const {
       target && summary.relative_error > *target) {
     sentences.push_back("The target error of " + significant(*target, 6) + " was not reached.");
   }
+  if (summary.relative_error > 1)
+    sentences.emplace_back(
+        "The fit is worse than a model of zeros; check that the constraints suit the scale of the "
+        "data.");
   if (summary.dead_components > 0) {
     sentences.push_back(counted(summary.dead_components, "component") +
                         " ended as zero; a lower rank may fit as well.");

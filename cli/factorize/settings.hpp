@@ -66,6 +66,7 @@ struct FactorizeSettings {
   /// These two stay as typed, since what they mean depends on the order of the data.
   std::vector<std::string> constraints;
   std::vector<std::string> statistics;
+  bool constraints_are_inherited = false;
   std::vector<GivenFile> given;
   /// The results of an earlier run, on whose sources the input is projected.
   std::optional<std::filesystem::path> projected_on;

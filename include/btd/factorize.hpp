@@ -15,9 +15,11 @@ struct Fit {
   StatsTable stats;
 };
 
-/// How to fit: constraints for the default pipeline, or a pipeline built by hand.
+/// How to fit: constraints for the default pipeline, or a pipeline built by hand. Anything else is
+/// taken for a constraint, so that the compile error names the member that it lacks.
 template <class T, class S>
-concept Method = ConstraintSpec<T, S> || UpdateFor<T, S>;
+concept Method =
+    ConstraintFor<std::conditional_t<ConstraintSpec<T, S> || UpdateFor<T, S>, Interval, T>, S>;
 
 /// The model that `Kind` makes for this data.
 template <template <class, int> class Kind, Viewable Data>

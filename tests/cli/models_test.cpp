@@ -43,9 +43,10 @@ TEST_CASE("a factor can be frozen at, or started from, a file", "[cli]") {
 
 TEST_CASE("a sample projected on an earlier fit gets its fitted weights", "[cli]") {
   const std::string model = GENERATE("tucker1", "cp", "tucker");
-  CAPTURE(model);
+  const std::string rule = GENERATE("simplex", "simplex:columns", "l2_sphere");
+  CAPTURE(model, rule);
   const Workbench training;
-  training.run("--rank 2 --tolerance 1e-12 --constraint mode0=simplex --model " + model);
+  training.run("--rank 2 --tolerance 1e-12 --constraint mode0=" + rule + " --model " + model);
   const std::string option = "--project " + training.out.string();
 
   const Workbench fresh(Array<double>(load(training.input).view().slice(0, 4)));

@@ -66,7 +66,9 @@ class Composition {
                  (all.is_box && all.cone && one.scaling) || (all.scaling && one.is_box && one.cone),
              .on_any_grid = joint_grid_scaling(all, one)};
     });
-    if (all.bounds.lower > all.bounds.upper) refuse_as_disjoint();
+    if (all.bounds.lower > all.bounds.upper) {
+      detail::refuse("no point meets these constraints together: ", name());
+    }
     return all;
   }
 
@@ -114,9 +116,10 @@ class Composition {
   template <Real S>
   void alternate_until_feasible(const TensorRef<S>& point, MatrixRef<S> work) const {
     constexpr int patience = 10;
-    double least = std::numeric_limits<double>::infinity();
+    constexpr int most_rounds = 20'000;
+    double before = std::numeric_limits<double>::infinity();
     bool feasible = false;
-    for (int idle = 0; idle < patience; ++idle) {
+    for (int round = 0, idle = 0; round < most_rounds && idle < patience; ++round) {
       double moved = 0;
       parts_.for_each([&](const auto& part, int /*index*/) {
         if (feasible) return;
@@ -128,16 +131,11 @@ class Composition {
       });
       // A point that has overflowed is for the solver to report.
       if (feasible || !std::isfinite(moved)) return;
-      if (moved < 0.999 * least) {
-        least = moved;
-        idle = 0;
-      }
+      idle = moved < 0.9999 * before ? 0 : idle + 1;
+      before = moved;
     }
-    refuse_as_disjoint();
-  }
-
-  [[noreturn]] void refuse_as_disjoint() const {
-    detail::refuse("found no point that meets these constraints together: ", name());
+    detail::refuse("applying these constraints in turn found no point that meets them together: ",
+                   name(), ". Either there is none, or they need to be stated another way");
   }
 
   detail::Parts<Constraints...> parts_;

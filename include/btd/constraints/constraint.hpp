@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <limits>
 #include <optional>
@@ -27,6 +28,13 @@ struct GridScaling {
 
   friend bool operator==(const GridScaling&, const GridScaling&) = default;
 };
+
+namespace detail {
+/// A part may serve either scalar. Picking one, where a disjunction would try both, lets a compile
+/// error name the member that is missing.
+template <bool ServesFloat>
+using ScalarIf = std::conditional_t<ServesFloat, float, double>;
+}  // namespace detail
 
 /// What the solver may assume about a constraint. The defaults assume nothing and are always safe;
 /// each fact stated opens a faster path.
@@ -57,17 +65,23 @@ struct ConstraintTraits {
   [[nodiscard]] bool allows_anything() const { return is_box && bounds.contains({}); }
 };
 
+namespace members {
+template <class T, class Argument>
+concept Apply = requires(const T& part, Argument x) { part.apply(x); };
+template <class T, class Argument>
+concept Check = requires(const T& part, Argument x) {
+  { part.check(x) } -> std::convertible_to<bool>;
+};
+}  // namespace members
+
 template <class C, class S>
 concept ConstraintFor =
-    Real<S> && requires(const C& constraint, TensorRef<S> x, TensorRef<const S> y) {
-      constraint.apply(x);
-      { constraint.check(y) } -> std::convertible_to<bool>;
-    };
+    Real<S> && members::Apply<C, TensorRef<S>> && members::Check<C, TensorRef<const S>>;
 
 /// `apply(x)` changes a tensor so that `check(x)` holds. It may be called from several threads.
 /// Optional: `name()`, and `traits(shape)`, which also refuses a shape that does not suit it.
 template <class C>
-concept Constraint = ConstraintFor<C, double> || ConstraintFor<C, float>;
+concept Constraint = ConstraintFor<C, detail::ScalarIf<ConstraintFor<C, float>>>;
 
 namespace detail {
 
@@ -108,6 +122,10 @@ void apply_weighted(const C& constraint, const TensorRef<S>& x, const TensorRef<
 template <Constraint C, Viewable T>
 void enforce(const C& constraint, T& x) {
   const auto entries = view(x);
+  bool finite = true;
+  for_each_entry(entries, [&](auto entry) { finite = finite && std::isfinite(entry); });
+  if (!finite)
+    detail::refuse("cannot enforce ", detail::name_of(constraint), " on NaN or infinity");
   detail::traits_of(constraint, entries.shape());
   if (entries.size() > 0) constraint.apply(entries);
 }

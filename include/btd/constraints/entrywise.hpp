@@ -17,8 +17,9 @@ class Interval {
   constexpr explicit Interval(Bounds bounds) : bounds_(bounds) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     if (!(bounds.lower <= bounds.upper) || bounds.lower == infinity || bounds.upper == -infinity) {
-      detail::refuse("interval(", bounds.lower, ", ", bounds.upper,
-                     ") is empty: the lower bound comes first");
+      detail::refuse("interval(", bounds.lower, ", ", bounds.upper, ") is empty: ",
+                     bounds.lower > bounds.upper ? "the lower bound comes first"
+                                                 : "it must hold a finite number");
     }
   }
 

@@ -26,16 +26,14 @@ constexpr double require_positive(const char* what, double value) {
 }  // namespace detail
 
 template <class R, class S>
-concept RuleFor = Real<S> && requires(const R& rule, std::span<S> x, std::span<const S> y) {
-  rule.apply(x);
-  { rule.check(y) } -> std::convertible_to<bool>;
-};
+concept RuleFor =
+    Real<S> && members::Apply<R, std::span<S>> && members::Check<R, std::span<const S>>;
 
 /// A constraint on one vector: `apply(x)` changes it so that `check(x)` holds.
 /// Optional: `name()`; `traits(length)`; `averaged(fibres)`, the rule for the mean over that many
 /// equal parts of the vector; and `apply_many(matrix, groups_are_rows, weights)`.
 template <class R>
-concept Rule = RuleFor<R, double> || RuleFor<R, float>;
+concept Rule = RuleFor<R, detail::ScalarIf<RuleFor<R, float>>>;
 
 /// A rule applied to every group of a factor. A group that runs along several modes is listed with
 /// its lowest mode varying fastest.

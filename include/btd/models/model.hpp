@@ -25,6 +25,21 @@ template <class M>
 concept BringsSubproblems =
     requires(TensorRef<const typename M::Scalar> Y, Ranks ranks) { M::subproblems(Y, ranks); };
 
+namespace detail {
+/// Stands in for a model that has no need to state its subproblems. With a disjunction, a compile
+/// error would not name the member that is missing.
+struct Exempt {
+  using Scalar = double;
+  [[nodiscard]] TensorRef<double> gram(FactorId) const;
+  [[nodiscard]] TensorRef<double> data_product(FactorId, TensorRef<const double>) const;
+  [[nodiscard]] TensorRef<double> full() const;
+};
+
+template <class M>
+concept SuppliesSubproblems =
+    StatesSubproblems<std::conditional_t<BringsSubproblems<M>, Exempt, M>>;
+}  // namespace detail
+
 /// A model owns its factors, and is linear in each. It is built from the data's shape and the
 /// ranks, and shows each factor by name.
 template <class M>
@@ -32,6 +47,6 @@ concept Model = Real<typename M::Scalar> && std::constructible_from<M, Shape, Ra
                 requires(M& model, FactorId id) {
                   { model.factor_ids() } -> std::convertible_to<std::vector<FactorId>>;
                   { model.factor(id) } -> std::convertible_to<TensorRef<typename M::Scalar>>;
-                } && (StatesSubproblems<M> || BringsSubproblems<M>);
+                } && detail::SuppliesSubproblems<M>;
 
 }  // namespace btd

@@ -43,18 +43,22 @@ template <Real S>
   for (const FactorMode& member : link) {
     const int f = member.factor;
     const FactorLayout& layout = workspace.layout(f);
-    MatrixBuffer<S>& spare = workspace.state(f).before;
-    const TensorRef<S> arranged =
-        layout.tensor_of(spare.resize(layout.rows(), layout.components()));
-    for (Index r = 0; r < count; ++r) {
-      const bool balanced = workspace.scale_is_free(member) && at(sizes, r) > 0;
-      const double scale = balanced ? std::pow(at(free_sizes, r), 1 / free_members) /
-                                          component_norm(workspace, member, r)
-                                    : 1;
-      copy(workspace.factors().tensor(f).slice(member.mode, r),
-           arranged.slice(member.mode, at(places, r)), scale);
+    for (Index r = 0; r < count && workspace.scale_is_free(member); ++r) {
+      if (at(sizes, r) == 0) continue;
+      const double scale =
+          std::pow(at(free_sizes, r), 1 / free_members) / component_norm(workspace, member, r);
+      scale_component(layout, workspace.matrix(f), member.mode, r, scale);
     }
-    workspace.factors().swap_value(f, spare);
+    if (!std::is_sorted(places.begin(), places.end())) {
+      MatrixBuffer<S>& spare = workspace.state(f).before;
+      const TensorRef<S> arranged =
+          layout.tensor_of(spare.resize(layout.rows(), layout.components()));
+      for (Index r = 0; r < count; ++r) {
+        copy(workspace.factors().tensor(f).slice(member.mode, r),
+             arranged.slice(member.mode, at(places, r)));
+      }
+      workspace.factors().swap_value(f, spare);
+    }
     workspace.changed(f);
   }
 }

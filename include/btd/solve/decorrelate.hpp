@@ -53,7 +53,8 @@ template <Real S>
 void decorrelate_components(Workspace<S>& workspace) {
   const auto& structure = workspace.model().structure();
   const auto is_loose = [&](FactorMode member) {
-    return workspace.frozen(member.factor) == 0 && workspace.state(member.factor).solved_directly;
+    return workspace.frozen(member.factor) == 0 && workspace.state(member.factor).minimized &&
+           workspace.all_constraints(member.factor, &ConstraintTraits::allows_anything);
   };
   for (const Link& link : structure.links) {
     if (link.size() != 2 || !is_loose(link[0]) || !is_loose(link[1])) continue;

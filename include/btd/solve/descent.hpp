@@ -8,6 +8,7 @@
 #include "btd/solve/decorrelate.hpp"
 #include "btd/solve/monitor.hpp"
 #include "btd/solve/revive.hpp"
+#include "btd/solve/widen.hpp"
 #include "btd/stats/measurements.hpp"
 #include "btd/update/any_update.hpp"
 #include "btd/update/rescale.hpp"
@@ -24,6 +25,7 @@ class Descent {
         stopwatch_(stopwatch),
         monitor_(options),
         progress_(workspace),
+        widening_(workspace),
         best_(static_cast<std::size_t>(workspace.size())) {}
 
   /// What ends a stage, beside the user's limits and stop rules.
@@ -33,6 +35,8 @@ class Descent {
     int last_iteration;
     /// Only momentum and rounding can make the update raise the objective.
     bool descends;
+    /// Its steps have sizes that the user chose.
+    bool may_diverge;
   };
 
   /// Repeats a bound update from the present factors, and leaves the best iterate in the workspace.
@@ -43,11 +47,14 @@ class Descent {
     first_ = lowest_ = current_ = workspace_->value();
     at_best_ = true;
     StallDetector stall(goal.tolerance);
+    widening_ = ConeWidening<S>(*workspace_);
+
     std::optional<StopReason> reason =
         std::exchange(has_new_start_, false) ? record() : std::nullopt;
     for (int revivals = 0; !(reason = stop_reason(reason, goal, stall)); reason = record()) {
       if (revivals < most_revivals && at_best_ && revive_components(*workspace_)) ++revivals;
       if (at_best_) decorrelate_components(*workspace_);
+
       reason = iterate(update, goal.descends);
       if (reason) break;
     }
@@ -100,7 +107,8 @@ class Descent {
       stall.restart();
     } else if (stalled) {
       // The lowest error also stands still while the iterates run away from it.
-      return !at_best_ && rose(first_, current_) ? StopReason::diverged : StopReason::converged;
+      const bool ran_away = goal.may_diverge && !at_best_ && rose(first_, current_);
+      return ran_away ? StopReason::diverged : StopReason::converged;
     }
     if (progress_.iteration >= goal.last_iteration) return StopReason::iteration_limit;
     return std::nullopt;
@@ -110,6 +118,7 @@ class Descent {
     workspace_->begin_iteration(cautious);
     update.run(*workspace_);
     workspace_->end_iteration();
+    widening_.apply();
     rescale_all(*workspace_);
     return workspace_->value();
   }
@@ -148,6 +157,7 @@ class Descent {
     if (best) lowest_ = {std::min(lowest_.value, next.value), next.noise};
     at_best_ = best;
     progress_.objective_ratio = next.value > 0 ? current_.value / next.value : 1;
+    widening_.consider(next.value, current_.value - next.value);
     current_ = next;
     ++progress_.iteration;
     return std::nullopt;
@@ -179,6 +189,7 @@ class Descent {
   Stopwatch stopwatch_;
   Monitor monitor_;
   Measurements<S> progress_;
+  ConeWidening<S> widening_;
   Summary summary_;
   ObjectiveValue first_;
   ObjectiveValue current_;

@@ -51,8 +51,8 @@ class GivenFactors {
     int taker = -1;
     for (int f = 0; f < workspace.size(); ++f) {
       if (of(f) != nullptr) {
-        const double largest = largest_magnitude<double>(
-            of(f)->values.view(), text("the values given for ", of(f)->factor));
+        const double largest =
+            largest_magnitude<double>(of(f)->values.view(), text("the given ", of(f)->factor));
         if (at(scalable, f) != 0) workspace.state(f).unit = unit_for<S>(largest);
       }
       if (at(scalable, f) == 0 || workspace.frozen(f) > 0) continue;

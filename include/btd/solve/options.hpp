@@ -31,7 +31,7 @@ enum class UpdateOrder : std::uint8_t {
 };
 
 enum class Start : std::uint8_t {
-  automatic,              ///< Successive projection for a matrix problem, and else random.
+  automatic,              ///< The one that suits the model and its constraints.
   random,                 ///< Uniform entries, scaled to the data.
   svd,                    ///< Each mode's leading singular vectors.
   successive_projection,  ///< The most extreme fibres of the data.

@@ -12,18 +12,51 @@
 
 namespace btd::detail {
 
-/// Scales one factor that was not given, so that |model| = |Y|.
+/// Whether a factor stays feasible all the way down to zero.
+template <Real S>
+[[gnu::cold]] bool may_shrink(Workspace<S>& workspace, int f) {
+  if (!workspace.all_constraints(f, &ConstraintTraits::convex)) return false;
+  const S zero = 0;
+  const Shape& shape = workspace.layout(f).shape;
+  bool all = true;
+  for (const auto& constraint : workspace.state(f).constraints) {
+    all = all && constraint.check({&zero, shape, Shape::filled(shape.order(), 0)});
+  }
+  return all;
+}
+
+/// Scales the factors that were not given towards |model| = |Y|: one whose scale is free, or else
+/// all that may shrink.
 template <Real S>
 [[gnu::cold]] void scale_to_data(Workspace<S>& workspace, const GivenFactors<S>& given) {
-  int chosen = -1;
+  std::vector<int> chosen;
   for (int f = workspace.size() - 1; f >= 0; --f) {
-    if (given.of(f) == nullptr && workspace.is_cone(f)) chosen = f;
+    if (given.of(f) == nullptr && workspace.is_cone(f)) chosen = {f};
   }
-  if (chosen < 0) return;
-  const double model = workspace.squared_model_norm(chosen);
-  if (!(model > 0)) return;
-  kernels::multiply_by(workspace.matrix(chosen), std::sqrt(workspace.squared_data_norm() / model));
-  workspace.changed(chosen);
+  const double ratio = workspace.squared_data_norm() /
+                       workspace.squared_model_norm(chosen.empty() ? 0 : chosen.front());
+  if (!std::isfinite(ratio)) return;
+  const bool shrinks = chosen.empty() && ratio < 1;
+  for (int f = 0; f < workspace.size() && shrinks; ++f) {
+    if (given.of(f) == nullptr && may_shrink(workspace, f)) chosen.push_back(f);
+  }
+  for (const int f : chosen) {
+    kernels::multiply_by(workspace.matrix(f),
+                         std::pow(ratio, 0.5 / static_cast<double>(chosen.size())));
+    workspace.changed(f);
+  }
+}
+
+/// Singular vectors suit factors of either sign, and extreme fibres a matrix problem.
+template <Real S>
+[[gnu::cold]] Start automatic_start(const Workspace<S>& workspace, const GivenFactors<S>& given) {
+  const auto& structure = workspace.model().structure();
+  if (given.any() || structure.factor_of_mode.empty()) return Start::random;
+  if (structure.streamed) return Start::successive_projection;
+  for (int f = 0; f < workspace.size(); ++f) {
+    if (!takes_negatives(workspace, f)) return Start::random;
+  }
+  return Start::svd;
 }
 
 /// Moves the random columns of the factor along a mode to what the data proposes. A share of each
@@ -77,9 +110,7 @@ template <Real S>
 [[gnu::cold]] void start(Workspace<S>& workspace, const GivenFactors<S>& given, Start kind) {
   const auto& structure = workspace.model().structure();
   const int last = structure.last_factor();
-  if (kind == Start::automatic) {
-    kind = structure.streamed && !given.any() ? Start::successive_projection : Start::random;
-  }
+  if (kind == Start::automatic) kind = automatic_start(workspace, given);
   if (kind != Start::random && structure.factor_of_mode.empty()) {
     refuse("a model of your own starts at random or from given values, not from the data");
   }

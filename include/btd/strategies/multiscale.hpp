@@ -165,7 +165,7 @@ class Multiscale {
     Task<S> coarse{
         task.subproblems, {}, task.ranks, task.options.for_preparation(), task.stopwatch};
     coarse.options.max_iterations = std::min(task.options.max_iterations_in_use() / 2, 1000);
-    coarse.options.tolerance = 3e-4;
+    coarse.options.tolerance = 3e-5;
     coarse.options.step = task.options.step;
     coarse.options.step_size = task.options.step_size;
     for (const Factor& factor : factors_) coarse.constraints.add(on(factor.id, factor.constraint));

@@ -123,8 +123,7 @@ class Solver {
       return StopReason::target_reached;
     }
     return descent_.run("fit", plan_.update,
-                        {options.tolerance_in_use(), options.target_error,
-                         options.max_iterations_in_use(), descends()});
+                        goal(options.tolerance_in_use(), options.max_iterations_in_use()));
   }
 
   [[gnu::cold]] void bind(AnyUpdate<S>& update) {
@@ -149,23 +148,24 @@ class Solver {
     }
   }
 
-  /// Whether the bound update cannot raise the objective, but by momentum or rounding.
-  [[nodiscard]] bool descends() const {
-    bool all = plan_.orderly;
+  /// For a stage of the update that is bound.
+  [[nodiscard]] typename Descent<S>::Goal goal(double tolerance, int last_iteration) const {
+    bool descends = plan_.orderly;
     for (int f = 0; f < workspace_.size(); ++f) {
-      all = all && workspace_.all_constraints(f, &ConstraintTraits::convex);
+      descends = descends && workspace_.all_constraints(f, &ConstraintTraits::convex);
     }
-    return all;
+    const bool may_diverge = task_.update || task_.options.step == StepRule::constant;
+    return {tolerance, task_.options.target_error, last_iteration, descends, may_diverge};
   }
 
   /// A stage that prepares the last one, and leaves it at least a quarter of the iterations.
   /// Returns a reason if the whole fit must stop.
   std::optional<StopReason> run_early_stage(std::string name) {
     const Options& options = task_.options;
-    const StopReason reason = descent_.run(
-        std::move(name), first_update(),
-        {std::max(Options::default_tolerance, options.tolerance_in_use()), options.target_error,
-         static_cast<int>(Index{options.max_iterations_in_use()} * 3 / 4), descends()});
+    const StopReason reason =
+        descent_.run(std::move(name), first_update(),
+                     goal(std::max(Options::default_tolerance, options.tolerance_in_use()),
+                          static_cast<int>(Index{options.max_iterations_in_use()} * 3 / 4)));
     return is_interruption(reason) ? std::optional(reason) : std::nullopt;
   }
 

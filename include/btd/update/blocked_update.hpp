@@ -19,7 +19,7 @@ concept UpdateFor = Real<S> && requires(T& update, Workspace<S>& workspace, std:
 /// A part of a pipeline: a Block, a Rescale, a nested BlockedUpdate or your own. `bind` is called
 /// once, and `run` each iteration.
 template <class T>
-concept Update = UpdateFor<T, double> || UpdateFor<T, float>;
+concept Update = UpdateFor<T, detail::ScalarIf<UpdateFor<T, float>>>;
 
 /// One iteration: a tuple of updates, dispatched at compile time.
 template <class... Updates>

@@ -71,9 +71,7 @@ class Sweeps {
     threads_ = workspace.factors().threads();
     method_ = choose_method(workspace.layout(factor),
                             factor == workspace.model().structure().kronecker_factor);
-    workspace.state(factor).solved_directly =
-        method_ == Method::direct &&
-        workspace.all_constraints(factor, &ConstraintTraits::allows_anything);
+    workspace.state(factor).minimized = automatic_;
     return {.coupled = traits_.coupled,
             .ends_feasible = true,
             .cost = automatic_ ? (method_ == Method::direct ? 2 : 8) : sweeps_};

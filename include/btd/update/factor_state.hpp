@@ -33,8 +33,8 @@ struct FactorState {
   double unit = 1;
   bool saved = false;
   bool has_block = false;
-  /// It is unconstrained, and its block solves the normal equations.
-  bool solved_directly = false;
+  /// Its block is a Minimize, so it is not being studied step by step.
+  bool minimized = false;
   bool feasible = true;
   /// A gradient step with unequal step sizes awaits a projection that ties the components.
   bool uneven_step = false;

@@ -15,7 +15,7 @@ concept StepFor = Real<S> && requires(const T& step, const Tile<S>& tile) { step
 /// Optional: `name(factor_id)`; `bind(workspace, factor)`, called once, which returns a StepPlan;
 /// and `prepare(workspace, factor)`, called each iteration before the first tile.
 template <class T>
-concept Step = StepFor<T, double> || StepFor<T, float>;
+concept Step = StepFor<T, detail::ScalarIf<StepFor<T, float>>>;
 
 namespace detail {
 

@@ -18,7 +18,7 @@ concept StepSizeFor =
 /// `choose(workspace, factor, sizes)` fills a column with a step size per free component.
 /// Optional: `name()`, and `bind(workspace, factor)`.
 template <class T>
-concept StepSize = StepSizeFor<T, double> || StepSizeFor<T, float>;
+concept StepSize = StepSizeFor<T, detail::ScalarIf<StepSizeFor<T, float>>>;
 
 namespace detail {
 

@@ -50,7 +50,7 @@ class Workspace : public LeastSquares<S> {
     for (State& entry : states_) {
       entry.constraints.clear();
       entry.histories.clear();
-      entry.has_block = entry.solved_directly = false;
+      entry.has_block = entry.minimized = false;
     }
   }
 
@@ -62,7 +62,7 @@ class Workspace : public LeastSquares<S> {
                      constraint.name(), ", ties them to the free ones");
     }
     state(f).constraints.push_back(constraint);
-    if (!found.allows_anything()) state(f).solved_directly = false;
+
     return found;
   }
 
