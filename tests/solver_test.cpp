@@ -126,7 +126,7 @@ TEST_CASE("Momentum and column steps each save iterations on the plain step", "[
   CHECK(iterations(StepRule::automatic, true) < plain);
 }
 
-TEST_CASE("A nonnegative fit does not creep where a wider cone fits the noise", "[solver]") {
+TEST_CASE("A nonnegative fit widens its cone at once where that fits the noise", "[solver]") {
   // Far from the bumps the data is noise alone, which the longer factor's bounds keep it from
   // fitting.
   Random random(GENERATE(1U, 2U, 3U));
@@ -136,10 +136,16 @@ TEST_CASE("A nonnegative fit does not creep where a wider cone fits the noise", 
   });
   Problem problem{tucker1(), naive_mode_product(B, A, 0)};
   problem.add_noise(0.01);
-  const double lowest = problem.solve({.tolerance = 1e-8}).summary.relative_error;
-  CHECK(problem.solve({.max_iterations = 150}).summary.relative_error <= 1.01 * lowest);
-  CHECK(problem.solve({.max_iterations = 150, .step = StepRule::columns}).summary.relative_error >
-        1.01 * lowest);
+  const Array<double> found = values_of(problem.solve({.max_iterations = 25}).factors, mode(0));
+  // Column r could give up some of column s, unless it is next to zero in a row where that one is
+  // not.
+  for_each_position({3, 3}, [&](const Shape& pair) {
+    double share = 1;
+    for (Index i = 0; i < 5; ++i) {
+      if (found(i, pair[1]) > 0) share = std::min(share, found(i, pair[0]) / found(i, pair[1]));
+    }
+    if (pair[0] != pair[1]) CHECK(share <= 0.05);
+  });
 }
 
 TEST_CASE("A model's full tensor agrees with naive loops", "[models]") {

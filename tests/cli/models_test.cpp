@@ -46,7 +46,8 @@ TEST_CASE("a sample projected on an earlier fit gets its fitted weights", "[cli]
   const std::string rule = GENERATE("simplex", "simplex:columns", "l2_sphere");
   CAPTURE(model, rule);
   const Workbench training;
-  training.run("--rank 2 --tolerance 1e-12 --constraint mode0=" + rule + " --model " + model);
+  training.run("--rank 2 --tolerance 1e-12 --constraint nonnegative --constraint mode0=" + rule +
+               " --model " + model);
   const std::string option = "--project " + training.out.string();
 
   const Workbench fresh(Array<double>(load(training.input).view().slice(0, 4)));

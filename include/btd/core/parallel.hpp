@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <concepts>
 #include <exception>
-#include <vector>
+#include <utility>
 
 #include "btd/core/matrix_ref.hpp"
 
@@ -44,6 +45,37 @@ struct Tiling {
   int parts = 1;
 };
 
+/// Whether threads are worth using just now. Starting them can stall for ten milliseconds, so that
+/// waits for as much work. And where other programs hold the cores, OpenMP's threads wait out whole
+/// time slices for each other: a balance of the time saved is kept, and a real loss is sat out.
+class ThreadLedger {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  static ThreadLedger& of_this_thread() {
+    thread_local ThreadLedger ledger;
+    return ledger;
+  }
+
+  [[nodiscard]] bool allows_threads(Clock::time_point now) const {
+    return work_until_start_ <= Clock::duration{} && now >= resume_;
+  }
+
+  void expect_much_work() { work_until_start_ = {}; }
+  void note_serial_work(Clock::duration taken) { work_until_start_ -= taken; }
+
+  void note_saving(Clock::duration saved, Clock::time_point now) {
+    balance_ = std::min(balance_ + saved, allowance);
+    if (balance_ < -2 * allowance) resume_ = now - 10 * std::exchange(balance_, {});
+  }
+
+ private:
+  static constexpr Clock::duration allowance = std::chrono::milliseconds(10);
+  Clock::duration work_until_start_ = allowance;
+  Clock::duration balance_{};
+  Clock::time_point resume_;
+};
+
 using TileVisitor = void (*)(const void* context, int part, Index first, Index count);
 
 inline void run_tiles(const Tiling& tiling, TileVisitor visit, const void* context) {
@@ -55,23 +87,38 @@ inline void run_tiles(const Tiling& tiling, TileVisitor visit, const void* conte
       visit(context, part, first, std::min(tile, end - first));
     }
   };
-#if defined(_OPENMP)
-  if (tiling.parts > 1 && grains > 1) {
-    std::exception_ptr failure;  // An exception must not leave a parallel region.
-#pragma omp parallel for schedule(static, 1) num_threads(tiling.parts)
-    for (int part = 0; part < tiling.parts; ++part) {
-      try {
-        run_part(part);
-      } catch (...) {
-#pragma omp critical(btd_failure)
-        failure = std::current_exception();
-      }
-    }
-    if (failure) std::rethrow_exception(failure);
-    return;
+  const auto run_in_turn = [&] {
+    for (int part = 0; part < tiling.parts; ++part) run_part(part);
+  };
+  if (tiling.parts == 1 || grains == 1) return run_in_turn();
+  // The parts are the same on one thread as on many, so the result is too.
+  using Clock = ThreadLedger::Clock;
+  ThreadLedger& ledger = ThreadLedger::of_this_thread();
+  const Clock::time_point start = Clock::now();
+  if (!ledger.allows_threads(start)) {
+    run_in_turn();
+    return ledger.note_serial_work(Clock::now() - start);
   }
+  Clock::duration first_part{};
+  std::exception_ptr failure;  // An exception must not leave a parallel region.
+#if defined(_OPENMP)
+#pragma omp parallel for schedule(static, 1) num_threads(tiling.parts)
 #endif
-  for (int part = 0; part < tiling.parts; ++part) run_part(part);
+  for (int part = 0; part < tiling.parts; ++part) {
+    try {
+      const Clock::time_point begun = Clock::now();
+      run_part(part);
+      if (part == 0) first_part = Clock::now() - begun;
+    } catch (...) {
+#if defined(_OPENMP)
+#pragma omp critical(btd_failure)
+#endif
+      failure = std::current_exception();
+    }
+  }
+  const Clock::time_point end = Clock::now();
+  ledger.note_saving(tiling.parts * first_part - (end - start), end);
+  if (failure) std::rethrow_exception(failure);
 }
 
 /// Calls `visit(part, first, count)` on every tile; the parts run in parallel.

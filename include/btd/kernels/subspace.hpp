@@ -8,15 +8,17 @@
 namespace btd::kernels {
 
 /// Makes column c of V a unit vector orthogonal to the columns before it, by Gram-Schmidt done
-/// twice. A column that lies in their span becomes zero.
-inline void orthonormalize_column(MatrixRef<double> V, Index c) {
+/// twice. A column that lies in their span becomes zero. Returns its distance from that span.
+inline double orthonormalize_column(MatrixRef<double> V, Index c) {
   const MatrixRef<double> v = V.col(c);
-  double norm = 0;
+  double distance = 1;
   for (int round = 0; round < 2; ++round) {
     for (Index k = 0; k < c; ++k) add_multiple(v, -inner_product<double>(V.col(k), v), V.col(k));
-    norm = std::sqrt(squared_norm<double>(v));
+    const double norm = std::sqrt(squared_norm<double>(v));
     multiply_by(v, norm > (round == 0 ? 0 : 0.5) ? 1 / norm : 0);
+    distance *= norm;
   }
+  return distance;
 }
 
 /// Orthonormalizes V's columns, of which there are no more than rows. Coordinate vectors stand in
@@ -60,6 +62,10 @@ class SubspaceIteration {
     orthonormalize_into(V, rotated);
   }
 
+  /// How far the last step took a column out of the span of those before it. It follows the
+  /// spectrum.
+  [[nodiscard]] double growth(Index column) const { return growths_.ref()(column, 0); }
+
   /// After `refine_and_order`.
   [[nodiscard]] double squared_singular_value(Index index) const { return eigen_.value(index); }
 
@@ -75,8 +81,9 @@ class SubspaceIteration {
     return sum_.total();
   }
 
-  static void orthonormalize_into(MatrixRef<S> V, MatrixRef<double> W) {
-    for (Index c = 0; c < W.cols; ++c) orthonormalize_column(W, c);
+  void orthonormalize_into(MatrixRef<S> V, MatrixRef<double> W) {
+    const MatrixRef<double> growths = growths_.resize(W.cols, 1);
+    for (Index c = 0; c < W.cols; ++c) growths(c, 0) = orthonormalize_column(W, c);
     detail::assign(V, W);
   }
 
@@ -84,6 +91,7 @@ class SubspaceIteration {
   detail::Threads threads_;
   detail::Sum sum_;
   SymmetricEigen eigen_;
+  detail::MatrixBuffer<double> growths_;
 };
 
 }  // namespace btd::kernels

@@ -42,9 +42,53 @@ class CompressedData {
       const MatrixRef<S> U = at(bases_, f).resize(Y.length, sizes[mode]);
       fill_at_random(workspace.layout(f), U, Random(workspace.random().bits()), true);
       kernels::SubspaceIteration<S> iteration(Y, threads);
-      for (int pass = 0; pass < 2; ++pass) iteration.refine(U);
+      mix_in_fibres(workspace, mode, Y.scale, U);
+      // One pass is enough where the spectrum falls steeply after the rank.
+      const Index rank = std::min(rank_of(workspace, f), U.cols);
+      iteration.refine(U);
+      if (!(iteration.growth(rank - 1) > 30 * iteration.growth(U.cols - 1))) iteration.refine(U);
       chain_.contract(mode, U, threads);
     }
+  }
+
+  /// Sums of a few fibres already lean towards the leading singular vectors, which spares a pass.
+  /// What
+  /// stays of the random columns covers the directions that these fibres miss.
+  void mix_in_fibres(Workspace<S>& workspace, int mode, S scale, MatrixRef<S> U) const {
+    const Index step = chain_.result().strides()[mode];
+    MatrixBuffer<S> buffer;
+    const MatrixRef<S> sum = buffer.resize(U.rows, 1);
+    for (Index c = 0; c < U.cols; ++c) {
+      fill(sum, 0);
+      for (int draw = 0; draw < 4; ++draw) {
+        const S* const fibre = random_fibre(workspace, mode);
+        for (Index i = 0; i < U.rows; ++i) sum(i, 0) += scale * fibre[i * step];
+      }
+      const double weight =
+          std::sqrt(kernels::squared_norm<S>(U.col(c)) / kernels::squared_norm<S>(sum));
+      if (std::isnormal(static_cast<S>(weight))) kernels::combine(0.01, U.col(c), weight, sum);
+    }
+  }
+
+  /// The same fibre in any storage order.
+  const S* random_fibre(Workspace<S>& workspace, int mode) const {
+    const TensorRef<const S>& data = chain_.result();
+    const S* fibre = data.data();
+    for (int other = 0; other < data.order(); ++other) {
+      const FactorLayout& layout =
+          workspace.layout(at(workspace.model().structure().factor_of_mode, other));
+      Index row = 0;
+      for (int d = 0; d < layout.shape.order() && other != mode; ++d) {
+        if (d != layout.component_mode)
+          row += workspace.random().below(layout.shape[d]) * layout.strides[d];
+      }
+      fibre += row % data.shape()[other] * data.strides()[other];
+    }
+    return fibre;
+  }
+
+  [[nodiscard]] Index rank_of(const Workspace<S>& workspace, int f) const {
+    return std::max(workspace.layout(f).components(), least_rank_);
   }
 
   /// The size that each mode is worth shrinking to. Unless `forced`, that is the data's own shape
@@ -63,11 +107,16 @@ class CompressedData {
       const int f = at(structure.factor_of_mode, mode);
       if (f == structure.streamed) continue;
       const bool first = sizes.count() == entries;
-      const Index rank = std::max(workspace.layout(f).components(), least_rank_);
-      // The first mode's passes are the whole cost, and its copy the whole memory. Later modes are
-      // cheap, so they keep more.
+      const Index rank = rank_of(workspace, f);
+      // The first mode's passes are the whole cost, and its copy the whole memory, which must stay
+      // small beside large data. Later modes are cheap, so they keep more.
       const Index kept = first ? rank + 5 : 2 * rank + 10;
-      const bool shrinks_enough = first ? 5 * kept <= sizes[mode] : 3 * kept <= 2 * sizes[mode];
+      // A streamed factor's solves do not shrink at all.
+      const bool is_small = entries * Index{sizeof(S)} < 50'000'000;
+      const double first_shrinkage = is_small && !structure.streamed ? 2.5 : 5;
+      const double least_shrinkage = first ? first_shrinkage : 1.5;
+      const bool shrinks_enough =
+          least_shrinkage * static_cast<double>(kept) <= static_cast<double>(sizes[mode]);
       const bool pays = shrinks_enough && sizes.count() >= 30'000;
       if (pays || (forced && kept < sizes[mode])) sizes[mode] = kept;
     }

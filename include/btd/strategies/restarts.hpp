@@ -24,6 +24,7 @@ class Restarts {
     if (!side_by_side && !task.compressed) task.compressed = std::make_shared<CompressedData<S>>();
     first.compressed = task.compressed = side_by_side ? nullptr : task.compressed;
 
+    ThreadLedger::of_this_thread().expect_much_work();
     Restarts all(count);
     for_each_tile({count, 1, 1, side_by_side ? threads : 1},
                   [&](int /*part*/, Index k, Index /*one*/) {

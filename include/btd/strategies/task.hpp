@@ -34,6 +34,8 @@ struct Task {
 
   /// Checks the data's entries, once for all variations.
   Magnitude measure() {
+    if (data.size() * ranks.values()[0] >= 10'000'000)
+      ThreadLedger::of_this_thread().expect_much_work();
     if (!magnitude) magnitude = Magnitude::of(data, Threads(options.threads));
     return *magnitude;
   }

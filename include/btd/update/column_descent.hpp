@@ -133,9 +133,10 @@ class Sweeps {
     for (int f = 0; f < workspace.size(); ++f) rest += f != factor ? 4 * sweep_cost(f, 6) : 0;
     const bool in_registers = method_ == Method::box || method_ == Method::row_simplex;
     const bool by_columns = method_ == Method::columns || method_ == Method::column_slabs;
-    const double fewest = by_columns ? 1 : (method_ == Method::gradient ? 10 : 3);
-    const double worth = rest / sweep_cost(factor, in_registers ? 6 : (by_columns ? 400 : 40));
-    return static_cast<int>(std::clamp(worth + 1, fewest, 50.0));
+    const double fewest_otherwise = method_ == Method::gradient ? 10 : 3;
+    const Index overhead_otherwise = in_registers ? 6 : 40;
+    const double worth = rest / sweep_cost(factor, by_columns ? 400 : overhead_otherwise);
+    return static_cast<int>(std::clamp(worth + 1, by_columns ? 1 : fewest_otherwise, 50.0));
   }
 
   ConstraintTraits traits_;
