@@ -65,7 +65,7 @@ struct MultiplyAddKernel {
 template <std::invocable<Index, Index> Work>
 double best_seconds(Index total, int threads, Work work) {
   const detail::Tiling tiling{total, total, 1, detail::Threads(threads).limit()};
-  detail::ThreadLedger::of_this_thread().expect_much_work();
+  detail::ThreadLedger::of_this_thread().insist();
   double best = std::numeric_limits<double>::infinity();
   for (int repeat = 0; repeat < 5; ++repeat) {
     const auto start = std::chrono::steady_clock::now();

@@ -6,7 +6,7 @@ namespace btd::test {
 namespace {
 
 template <class... Entries>
-Result fit_under(const Problem& problem, const Options& options, Entries... entries) {
+Result fit_under(const Problem& problem, const Options& options, const Entries&... entries) {
   return fit(problem.model, problem.data.view(), problem.ranks(),
              Constraints<double>().add(constraints(entries...)), options);
 }

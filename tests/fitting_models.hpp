@@ -69,7 +69,7 @@ template <Real S>
 Result fit(const ModelKind& model, const TensorRef<const S>& Y, const Ranks& ranks,
            const Constraints<S>& constraints, const Options& options) {
   // A test that asks for threads must get them, however small its problem.
-  if (options.threads > 1) detail::ThreadLedger::of_this_thread().expect_much_work();
+  if (options.threads > 1) detail::ThreadLedger::of_this_thread().insist();
   return listing_of<S>(model).with_constraints(Y, ranks, constraints, options);
 }
 

@@ -117,9 +117,8 @@ TEST_CASE("Multiscale keeps a source that is a single spike", "[multiscale]") {
   Problem problem{tucker1(), Array<double>({8, 100, 83})};
   Factors truth = smooth_factors(problem);
   Array<double>& B = truth.front().values;
-  B = tabulate(B.shape(), [&](const Shape& at) {
-    return at[0] > 0 ? B(at) : (at[1] == 40 && at[2] == 41 ? 10 : 0);
-  });
+  B = tabulate(B.shape(), [&](const Shape& at) { return at[0] > 0 ? B(at) : 0; });
+  B(0, 40, 41) = 10;
   problem.data = naive_full(truth);
   const Result result = problem.solve({.target_error = 1e-3}, along_1_and_2);
   CHECK(result.summary.stages.size() > 1);

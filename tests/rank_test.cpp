@@ -1,3 +1,4 @@
+#include "btd/constraints/all.hpp"
 #include "btd/strategies/knee.hpp"
 #include "problems.hpp"
 #include "refusal.hpp"
@@ -97,6 +98,28 @@ TEST_CASE("With no clear knee, the search says so", "[rank]") {
   CHECK_FALSE(searched({model, uniform_tensor({40, 14, 12}, random, -1, 1), 1, Feasible::anything},
                        {.max_rank = 10})
                   .clear);
+}
+
+TEST_CASE("A curve that still falls steeply gives the largest rank tried", "[rank]") {
+  const RankEvidence found = find_knee({0.8, 0.6, 0.46, 0.3, 0.01});
+  CHECK(found.rank == 5);
+  CHECK_FALSE(found.clear);
+}
+
+TEST_CASE("A search passes over the ranks that a constraint rules out", "[rank]") {
+  const Problem problem = Problem::noisy(cp(), {6, 14, 12}, 4, Feasible::simplex_rows);
+  const auto rank_under = [&](const AnyConstraint<double>& constraint) {
+    return fit(cp(), problem.data.view(), std::nullopt,
+               Constraints<double>().add(on_mode(0, constraint)), {}, {}, {.max_rank = 8})
+        .summary.rank_evidence.at(0)
+        .rank;
+  };
+  CHECK(rank_under(orthonormal(columns)) <= 6);
+  CHECK(rank_under(compose(simplex(rows), interval(0, 0.4))) >= 3);
+  CHECK(rank_under(linear_equality(rows, Eigen::RowVector4d::Ones().eval(),
+                                   Eigen::Matrix<double, 1, 1>(1))) == 4);
+  check_refusal([&] { rank_under(compose(simplex(rows), interval(0, 0.1))); },
+                {"no rank from 1 to 8"});
 }
 
 TEST_CASE("A search copes with tiny and zero data", "[rank]") {

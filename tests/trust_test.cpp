@@ -31,7 +31,7 @@ double least_total_by_trial(const Array<double>& cost) {
 
 template <Model M>
 void check_diagnostics(const ModelKind& kind, double scale) {
-  Problem problem = Problem::noisy(kind, {7, 40, 30});
+  Problem problem = Problem::noisy(kind, {300, 11, 10});
   const Factors factors = problem.random_factors(1);
   const Array<double> fitted = naive_full(factors);
   M model = model_of<M>(factors, problem.data.shape(), problem.ranks());
@@ -40,7 +40,7 @@ void check_diagnostics(const ModelKind& kind, double scale) {
     CAPTURE(kind, scale, storage);
     const Diagnostics found =
         diagnose(model, stored_as<double>(multiplied(problem.data, scale), storage));
-    for (Index i = 0; i < 7; ++i) {
+    for (Index i = 0; i < 300; i += 7) {
       CHECK(found.sample_residuals.at(i) ==
             Approx(relative_distance(Array<double>(fitted.view().slice(0, i)),
                                      Array<double>(problem.data.view().slice(0, i)))));

@@ -92,6 +92,7 @@ TEMPLATE_TEST_CASE("An unfolding's products and residual are right along every m
 }
 
 TEMPLATE_TEST_CASE("An unfolding is right across tiles and threads", "[kernels]", float, double) {
+  detail::ThreadLedger::of_this_thread().insist();
   const std::vector<Shape> shapes{{2503, 37}, {3, 20011}, {5, 37, 401}, {41, 7, 3, 83}};
   for (const int threads : {1, 3}) {
     check_every_unfolding<TestType>(shapes, detail::Threads(threads));

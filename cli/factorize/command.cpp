@@ -114,6 +114,7 @@ void factorize_data(const TensorRef<const S>& data, FactorizeSettings settings) 
   defer_signals();
   std::vector inputs{settings.input};
   for (const GivenFile& file : settings.given) inputs.push_back(file.path);
+  if (settings.compared_with) inputs.push_back(*settings.compared_with / file_name(mode(0)));
   OutputFolder folder(settings.output.folder, inputs, is_factorize_result);
   const FactorizeRun run{settings, data.shape(), std::same_as<S, float> ? "float32" : "float64",
                          request, fit_with_progress(data, request)};

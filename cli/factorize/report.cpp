@@ -1,6 +1,7 @@
 #include "factorize/report.hpp"
 
 #include <algorithm>
+#include <span>
 #include <stdexcept>
 
 #include "factorize/evidence_report.hpp"
@@ -28,12 +29,34 @@ Markup headline(const FactorizeRun& run) {
   return markup;
 }
 
-Markup convergence_section(const StatsTable& stats) {
+/// Where each stage begins, if there are several.
+Markup stage_note(const FitResult& result) {
+  const std::vector<double> stages = result.stats.column("stage");
+  std::vector<std::string> parts;
+  for (std::size_t row = 0; row < stages.size(); ++row) {
+    if (row > 0 && stages[row] == stages[row - 1]) continue;
+    parts.push_back(result.summary.stages.at(static_cast<std::size_t>(stages[row])) +
+                    " from iteration " + std::to_string(row));
+  }
+  if (parts.size() < 2) return {};
+  return report::paragraph(
+      "Stages: " + joined(parts, "; ") +
+      ". Each has an error of its own, and only the last is that of the true problem.");
+}
+
+Markup convergence_section(const FitResult& result) {
+  const StatsTable& stats = result.stats;
   const std::vector<double> errors = stats.column("relative_error");
   // The error soon looks flat; its distance from the best shows how fast it was still falling.
   std::vector<double> excess = errors;
-  const double least = errors.empty() ? 0 : std::ranges::min(errors);
-  for (double& value : excess) value -= least;
+  const std::vector<double> stages = stats.column("stage");
+  for (auto first = stages.begin(), end = first; first != stages.end(); first = end) {
+    end = std::upper_bound(first, stages.end(), *first);
+    const std::span stage(excess.begin() + (first - stages.begin()),
+                          excess.begin() + (end - stages.begin()));
+    const double least = std::ranges::min(stage);
+    for (double& value : stage) value -= least;
+  }
 
   const auto plot = [](const std::string& title, const std::vector<double>& values) {
     if (std::ranges::none_of(values, [](double value) { return value > 0; })) return Markup();
@@ -41,10 +64,10 @@ Markup convergence_section(const StatsTable& stats) {
     return report::figure(title, report::log_line_plot(series, {{455, 190}, "iteration", ""}));
   };
   const Markup plots =
-      plot("Relative error", errors) + plot("Distance from the lowest error", excess);
+      plot("Relative error", errors) + plot("Distance from the stage's lowest error", excess);
   return report::section("Convergence", plots.source().empty()
                                             ? report::paragraph("The start was already exact.")
-                                            : report::gallery(plots));
+                                            : stage_note(result) + report::gallery(plots));
 }
 
 Markup mode_sections(const FactorizeRun& run) {
@@ -113,7 +136,7 @@ std::string report_page(const FactorizeRun& run) {
   const auto subtitle = detail::text(run.settings.model().title, " factorization of ",
                                      run.data_shape, " values, in ", run.precision);
   return report::page(run.settings.input.filename().string(), subtitle,
-                      headline(run) + rank_section(run) + convergence_section(run.result.stats) +
+                      headline(run) + rank_section(run) + convergence_section(run.result) +
                           factor_sections(run) + trust_section(run) + settings_section(run))
       .source();
 }

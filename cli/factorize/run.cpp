@@ -18,7 +18,11 @@ std::vector<std::string> FactorizeRun::warnings() const {
   if (summary.stop_reason == StopReason::iteration_limit) {
     sentences.emplace_back("The fit had not converged; a larger --max-iterations may improve it.");
   } else if (summary.stop_reason == StopReason::time_limit) {
-    sentences.emplace_back("The fit had not converged; a larger --max-seconds may improve it.");
+    const auto started = std::ssize(summary.starts);
+    const bool missed_starts = started > 0 && started < settings.strategy.restarts;
+    sentences.push_back("Time ran out" +
+                        (missed_starts ? " after " + counted(started, "start") : "") +
+                        "; a larger --max-seconds may improve the fit.");
   } else if (summary.stop_reason == StopReason::cancelled) {
     sentences.emplace_back("The run was interrupted; this is the best fit it had found.");
   } else if (summary.stop_reason == StopReason::diverged) {
@@ -40,9 +44,12 @@ std::vector<std::string> FactorizeRun::warnings() const {
     if (summary.rank_evidence[k].clear) continue;
     const std::string curve =
         summary.rank_evidence.size() > 1 ? " of mode " + std::to_string(k) : "";
-    sentences.push_back("The error curve" + curve + " has no clear knee, so rank " +
-                        std::to_string(summary.rank_evidence[k].rank) +
-                        " is only a guess; set --rank, or try a larger --max-rank.");
+    const bool at_limit = std::ssize(summary.rank_evidence[k].errors) > settings.search.max_rank;
+    sentences.push_back(
+        "The error curve" + curve +
+        (is_interruption(summary.stop_reason) ? " may be cut short" : " has no clear knee") +
+        ", so rank " + std::to_string(summary.rank_evidence[k].rank) +
+        " is only a guess; set --rank" + (at_limit ? ", or try a larger --max-rank." : "."));
   }
   const auto rivals = std::ranges::count_if(summary.starts, [&](const StartOutcome& start) {
     return start.relative_error <= 1.01 * summary.relative_error + 1e-4 && start.match_score < 0.95;

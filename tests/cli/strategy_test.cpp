@@ -43,6 +43,7 @@ TEST_CASE("a fit can be compared with an earlier one", "[cli]") {
   const auto comparison = later.run("--model cp --rank 2" + option).at("comparison");
   CHECK(comparison.at("match_score").get<double>() == Approx(1));
   CHECK(comparison.at("matchings").at(0).at("partners") == nlohmann::json{0, 1});
+  check_failure(earlier.attempt("--model cp --rank 2" + option), 2, "would replace the input");
   check_failure(later.attempt("--rank 2" + option), 2, "holds a CP fit");
 }
 

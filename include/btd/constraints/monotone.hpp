@@ -35,7 +35,7 @@ class Pools {
 
   /// Replaces a range by the nearest rising sequence.
   template <std::random_access_iterator Iterator>
-  static void make_rising(Iterator first, Iterator last) {
+  static void make_rising(Iterator first, const Iterator& last) {
     Pools found(last - first);
     for (Iterator entry = first; entry != last; ++entry) found.add(*entry);
     for (Index pool = 0; pool < found.count_; ++pool) {
@@ -83,7 +83,7 @@ struct Unimodal {
     // Squares of the entries themselves could leave the range of double.
     const double unit = detail::largest_magnitude(MatrixRef<S>{x.data(), size, 1});
     if (unit == 0) return;
-    double* const cost = detail::thread_scratch<double, Unimodal>(size + 1);
+    auto* const cost = detail::thread_scratch<double, Unimodal>(size + 1);
     cost[0] = 0;
     detail::Pools head(size);
     for (Index k = 0; k < size; ++k) cost[k + 1] = cost[k] + head.add(detail::at(x, k) / unit);

@@ -58,9 +58,11 @@ class ThreadLedger {
   }
 
   [[nodiscard]] bool allows_threads(Clock::time_point now) const {
-    return work_until_start_ <= Clock::duration{} && now >= resume_;
+    return insists_ || (work_until_start_ <= Clock::duration{} && now >= resume_);
   }
 
+  /// For tests and measurements of the threads themselves.
+  void insist() { insists_ = true; }
   void expect_much_work() { work_until_start_ = {}; }
   void note_serial_work(Clock::duration taken) { work_until_start_ -= taken; }
 
@@ -74,6 +76,7 @@ class ThreadLedger {
   Clock::duration work_until_start_ = allowance;
   Clock::duration balance_{};
   Clock::time_point resume_;
+  bool insists_ = false;
 };
 
 using TileVisitor = void (*)(const void* context, int part, Index first, Index count);
@@ -90,14 +93,18 @@ inline void run_tiles(const Tiling& tiling, TileVisitor visit, const void* conte
   const auto run_in_turn = [&] {
     for (int part = 0; part < tiling.parts; ++part) run_part(part);
   };
-  if (tiling.parts == 1 || grains == 1) return run_in_turn();
+  if (tiling.parts == 1 || grains == 1) {
+    run_in_turn();
+    return;
+  }
   // The parts are the same on one thread as on many, so the result is too.
   using Clock = ThreadLedger::Clock;
   ThreadLedger& ledger = ThreadLedger::of_this_thread();
   const Clock::time_point start = Clock::now();
   if (!ledger.allows_threads(start)) {
     run_in_turn();
-    return ledger.note_serial_work(Clock::now() - start);
+    ledger.note_serial_work(Clock::now() - start);
+    return;
   }
   Clock::duration first_part{};
   std::exception_ptr failure;  // An exception must not leave a parallel region.

@@ -68,7 +68,7 @@ struct BoxNewton {
     Entry*
         U;  ///< Row by row, the lower triangle of L D in G = L D L'. Its extra row is the descent.
 
-    [[gnu::always_inline]] void solve(int steps) const {
+    [[gnu::always_inline]] void solve(int most_steps) const {
       const Index rank = G.cols;
       const Vector zero{};
       const Vector one = zero + 1;
@@ -82,21 +82,9 @@ struct BoxNewton {
       for (int step = 0;; ++step) {
         find_descent(descent);
         keep_if_better(descent, step == 0);
-        // An entry leaves its bound when the descent points inwards, but not straight after the
-        // step that ran into it.
         Vector released = zero;
-        for (Index r = 0; r < rank; ++r) {
-          // Flags combine by arithmetic: g++ 12 turns nested conditions into scalar code.
-          const Vector below = x[r].lanes - lower;
-          const Vector above = upper - x[r].lanes;
-          const Vector room = below < above ? below : above;
-          const Vector ahead = descent[r].lanes > 0 ? above : below;
-          const Vector leaves = held[r].lanes * (ahead > room ? one : zero);
-          const Vector inside = room > 0 ? one : zero;
-          free[r].lanes = inside + (one - inside) * leaves;
-          released += free[r].lanes - inside;
-        }
-        if (step == steps || (step > 0 && V::sum(released + clamped) == 0)) return;
+        choose_free_entries(descent, released);
+        if (step == most_steps || (step > 0 && V::sum(released + clamped) == 0)) return;
         factorize();
         clamped = zero;
         for (Index j = rank - 1; j >= 0; --j) {
@@ -107,6 +95,24 @@ struct BoxNewton {
           clamped += x[j].lanes != target ? one : zero;
           held[j].lanes = one - free[j].lanes;
         }
+      }
+    }
+
+    /// An entry leaves its bound when the descent points inwards, but not straight after the
+    /// step that ran into it.
+    [[gnu::always_inline]] void choose_free_entries(const Entry* descent, Vector& released) const {
+      const Vector zero{};
+      const Vector one = zero + 1;
+      for (Index r = 0; r < G.cols; ++r) {
+        // Flags combine by arithmetic: g++ 12 turns nested conditions into scalar code.
+        const Vector below = x[r].lanes - lower;
+        const Vector above = upper - x[r].lanes;
+        const Vector room = below < above ? below : above;
+        const Vector ahead = descent[r].lanes > 0 ? above : below;
+        const Vector leaves = held[r].lanes * (ahead > room ? one : zero);
+        const Vector inside = room > 0 ? one : zero;
+        free[r].lanes = inside + (one - inside) * leaves;
+        released += free[r].lanes - inside;
       }
     }
 

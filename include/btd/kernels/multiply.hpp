@@ -203,25 +203,27 @@ struct MultiplyTransposed : Product<S> {
         for (int r = 0; r < Rows; ++r) sums[c][r] += columns[r] * other;
       }
     }
-    using Four = Simd<S, 4 * sizeof(S)>;
     S totals[Cols][Rows];
 #pragma GCC unroll 6
     for (int c = 0; c < Cols; ++c) V::sum_four(totals[c], sums[c]);
-    const Index rows = std::min<Index>(Rows, C.rows - strip.row);
     const bool add = strip.first > 0 || this->into == Into::add;
-    for (int c = 0; c < Cols; ++c) {
-      S* const out = &C(strip.row, col + c);
-      if (rows == Rows) {
-        typename Four::Vector result = alpha * Four::at(totals[c]).lanes;
-        if (add) result += Four::at(out).lanes;
-        Four::at(out).lanes = result;
-      } else {
-        for (Index r = 0; r < rows; ++r) out[r] = alpha * totals[c][r] + (add ? out[r] : 0);
-      }
-    }
+    for (int c = 0; c < Cols; ++c)
+      store_four(&C(strip.row, col + c), totals[c], C.rows - strip.row, add);
   }
 
  private:
+  /// There is `room` for this many at `out`.
+  [[gnu::always_inline]] void store_four(S* out, const S* totals, Index room, bool add) const {
+    using Four = Simd<S, 4 * sizeof(S)>;
+    if (room >= 4) {
+      typename Four::Vector result = alpha * Four::at(totals).lanes;
+      if (add) result += Four::at(out).lanes;
+      Four::at(out).lanes = result;
+    } else {
+      for (Index r = 0; r < room; ++r) out[r] = alpha * totals[r] + (add ? out[r] : 0);
+    }
+  }
+
   [[gnu::noinline]] void run_scalar() const {
     for (Index col = 0; col < C.cols; ++col) {
       for (Index row = 0; row < C.rows; ++row) {

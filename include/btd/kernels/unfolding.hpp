@@ -42,7 +42,7 @@ struct Unfolding {
 
   /// Tiles that stay in cache between two products with `rank` columns.
   [[nodiscard]] detail::Tiling tiling(Index rank, detail::Threads threads) const {
-    constexpr Index cache_entries = 256 * 1024 / sizeof(S);
+    constexpr Index cache_entries = Index{256} * 1024 / sizeof(S);
     // Strided tiles need long runs for the prefetcher, even if they then spill to the outer cache.
     const Index least = fibres_are_columns() ? row_block : 1536 / Index{sizeof(S)};
     const Index tile = std::max(cache_entries / (length + 3 * rank), least);
@@ -143,7 +143,7 @@ struct Unfolding {
 
   /// The part to fetch of the panel that follows this one.
   [[nodiscard]] MatrixRef<const S> next_panel(MatrixRef<const S> panel, Fetch fetch) const {
-    constexpr Index cached_entries = 1024 * 1024 / sizeof(S);
+    constexpr Index cached_entries = Index{1024} * 1024 / sizeof(S);
     const Index size = fibres() * length;
     if (fetch == Fetch::none || size < cached_entries || is_gathered()) return {};
     // Two panels this large would evict each other, so fetch just ahead within this one.

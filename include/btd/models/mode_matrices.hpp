@@ -39,11 +39,11 @@ class ModeMatrices {
     return ids;
   }
 
-  /// Column `columns[d]` of each matrix.
-  [[nodiscard]] std::vector<TensorRef<const S>> columns_at(const Shape& columns) const {
+  /// Column `position[d]` of each matrix.
+  [[nodiscard]] std::vector<TensorRef<const S>> columns_at(const Shape& position) const {
     std::vector<TensorRef<const S>> views;
     views.reserve(matrices_.size());
-    for (int d = 0; d < order(); ++d) views.push_back(const_view(matrix(d)).slice(1, columns[d]));
+    for (int d = 0; d < order(); ++d) views.push_back(const_view(matrix(d)).slice(1, position[d]));
     return views;
   }
 

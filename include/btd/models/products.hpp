@@ -18,6 +18,9 @@ concept MatrixList = std::ranges::sized_range<T> && Viewable<std::ranges::range_
 
 namespace detail {
 
+template <class T>
+concept EigenVector = static_cast<bool>(T::IsVectorAtCompileTime);
+
 /// A matrix argument, as the kernels take it: in place if it can be, and else as a copy.
 template <Real S>
 MatrixRef<const S> matrix_argument(const TensorRef<const S>& A, MatrixBuffer<S>& spare) {
@@ -111,12 +114,12 @@ Array<ScalarOf<First>> outer_product(const First& first, const Rest&... rest) {
   using S = ScalarOf<First>;
   Shape shape;
   std::vector<Array<S>> copies;
-  std::vector<MatrixRef<const S>> columns;
+  std::vector<MatrixRef<const S>> operands;
   copies.reserve(1 + sizeof...(rest));
   const auto add = [&]<class T>(const T& x) {
     const Array<S>& entries = copies.emplace_back(const_view(x));
-    columns.push_back({entries.data(), entries.size(), 1});
-    if constexpr (requires { requires T::IsVectorAtCompileTime != 0; }) {
+    operands.push_back({entries.data(), entries.size(), 1});
+    if constexpr (detail::EigenVector<T>) {
       shape.push_back(entries.size());
     } else {
       for (const Index size : entries.shape()) shape.push_back(size);
@@ -124,7 +127,7 @@ Array<ScalarOf<First>> outer_product(const First& first, const Rest&... rest) {
   };
   (add(first), ..., add(rest));
   Array<S> product(shape);
-  if (product.size() > 0) kernels::outer_of_columns<S>(columns, 0, product.data());
+  if (product.size() > 0) kernels::outer_of_columns<S>(operands, 0, product.data());
   return product;
 }
 

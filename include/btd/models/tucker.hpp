@@ -54,10 +54,10 @@ class Tucker : public detail::ModeMatrices<S> {
   [[nodiscard]] Tensor<S, Order> term(Index k) const {
     detail::require_position({k}, {terms()});
     const TensorRef<const S> B = view(core_);
-    Shape columns;
-    for (int d = 0; d < B.order(); ++d) columns.push_back(k / B.strides()[d] % B.shape()[d]);
+    Shape position;
+    for (int d = 0; d < B.order(); ++d) position.push_back(k / B.strides()[d] % B.shape()[d]);
     const TensorRef<const S> weight(B.data() + k, Shape::filled(B.order(), 1));
-    return detail::times_along_modes<Order>(weight, 0, this->columns_at(columns));
+    return detail::times_along_modes<Order>(weight, 0, this->columns_at(position));
   }
 
   static std::unique_ptr<Subproblems<S>> subproblems(const TensorRef<const S>& data,

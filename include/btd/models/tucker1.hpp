@@ -32,7 +32,8 @@ class Tucker1 {
   [[nodiscard]] Ranks ranks() const { return rank(); }
   [[nodiscard]] Shape shape() const { return view(core_).shape().with(0, matrix_.rows()); }
 
-  static std::vector<FactorId> factor_ids() { return {btd::core, mode(0)}; }
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): called as on the other models.
+  [[nodiscard]] std::vector<FactorId> factor_ids() const { return {btd::core, mode(0)}; }
   TensorRef<S> factor(FactorId id) { return is_core(id) ? view(core_) : view(matrix_); }
   [[nodiscard]] TensorRef<const S> factor(FactorId id) const {
     return is_core(id) ? view(core_) : view(matrix_);

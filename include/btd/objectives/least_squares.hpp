@@ -130,7 +130,7 @@ class LeastSquares {
     // Sums in double are the only error for double data; for float they are exact beside the rest.
     const double noise = (epsilon / 2 + 8 * std::numeric_limits<double>::epsilon()) *
                          std::max(squared_data_norm_, model);
-    if ((expanded > 1000 * noise && !exact_values_) || compressed_)
+    if (compressed_ || (expanded > 1000 * noise && !exact_values_ && !terms_cancel(f)))
       return {std::max(expanded, 0.0), noise};
     return exact_value();
   }
@@ -160,6 +160,16 @@ class LeastSquares {
   };
 
   Cache& cache(int f) { return detail::at(caches_, f); }
+
+  /// Whether the components are far larger than their sum, so that the expanded form loses digits.
+  bool terms_cancel(int f) {
+    const Gram<S>& G = gram(f);
+    if (G.mixes_rows()) return false;
+    const MatrixRef<const double> own = factors_.self_gram(f);
+    double sizes = 0;
+    for (Index r = 0; r < own.cols; ++r) sizes += G.exact(0)(r, r) * own(r, r);
+    return sizes > 1000 * squared_data_norm_;
+  }
 
   [[nodiscard]] int cheapest_factor() const {
     for (int f = factors_.size() - 1; f >= 0; --f) {

@@ -2,63 +2,69 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
 #include <vector>
 
 #include "btd/update/components.hpp"
 
 namespace btd::detail {
 
-/// Puts a link's components in falling order of size, and gives the factors whose scale is free
-/// equal norms, so that equivalent fits come out alike. A constraint that tells the components
-/// apart keeps their order.
+/// Gives the factors whose scale is free equal norms in each component, and returns each
+/// component's size: the product of its norms.
 template <Real S>
-[[gnu::cold]] void arrange_components(Workspace<S>& workspace, const Link& link) {
-  const Index count = component_count(workspace, link.front());
-  std::vector<double> sizes(static_cast<std::size_t>(count), 1);
+[[gnu::cold]] std::vector<double> balance_components(Workspace<S>& workspace, const Link& link) {
+  std::vector<double> sizes(static_cast<std::size_t>(component_count(workspace, link.front())), 1);
   std::vector<double> free_sizes = sizes;
   double free_members = 0;
-  bool may_reorder = true;
   for (const FactorMode& member : link) {
     const bool free = workspace.scale_is_free(member);
     free_members += free ? 1 : 0;
-    may_reorder = may_reorder &&
-                  workspace.all_constraints(member.factor, [&](const ConstraintTraits& traits) {
-                    return traits.symmetric || !traits.coupled.contains(member.mode);
-                  });
-    for (Index r = 0; r < count; ++r) {
+    for (Index r = 0; r < std::ssize(sizes); ++r) {
       const double norm = component_norm(workspace, member, r);
       at(sizes, r) *= norm;
       at(free_sizes, r) *= free ? norm : 1;
     }
   }
-  // Each component goes after those that are larger, or as large and earlier.
-  std::vector<Index> places(sizes.size());
-  for (Index r = 0; r < count; ++r) {
-    for (Index s = 0; s < count; ++s) {
-      const bool tied = !may_reorder || at(sizes, s) == at(sizes, r);
-      at(places, r) += (tied ? s < r : at(sizes, s) > at(sizes, r)) ? 1 : 0;
+  for (const FactorMode& member : link) {
+    if (!workspace.scale_is_free(member)) continue;
+    for (Index r = 0; r < std::ssize(sizes); ++r) {
+      if (at(sizes, r) == 0) continue;
+      scale_component(
+          workspace.layout(member.factor), workspace.matrix(member.factor), member.mode, r,
+          std::pow(at(free_sizes, r), 1 / free_members) / component_norm(workspace, member, r));
     }
+    workspace.changed(member.factor);
+  }
+  return sizes;
+}
+
+/// Balances a link's components and puts them in falling order of size, so that equivalent fits
+/// come out alike. A constraint that tells the components apart keeps their order.
+template <Real S>
+[[gnu::cold]] void arrange_components(Workspace<S>& workspace, const Link& link) {
+  const std::vector<double> sizes = balance_components(workspace, link);
+  if (std::is_sorted(sizes.rbegin(), sizes.rend())) return;
+  for (const FactorMode& member : link) {
+    const auto allows_any_order = [&](const ConstraintTraits& traits) {
+      return traits.symmetric || !traits.coupled.contains(member.mode);
+    };
+    if (!workspace.all_constraints(member.factor, allows_any_order)) return;
   }
   for (const FactorMode& member : link) {
     const int f = member.factor;
     const FactorLayout& layout = workspace.layout(f);
-    for (Index r = 0; r < count && workspace.scale_is_free(member); ++r) {
-      if (at(sizes, r) == 0) continue;
-      const double scale =
-          std::pow(at(free_sizes, r), 1 / free_members) / component_norm(workspace, member, r);
-      scale_component(layout, workspace.matrix(f), member.mode, r, scale);
+    MatrixBuffer<S>& spare = workspace.state(f).before;
+    const TensorRef<S> arranged =
+        layout.tensor_of(spare.resize(layout.rows(), layout.components()));
+    for (auto size = sizes.begin(); size != sizes.end(); ++size) {
+      // Each component goes after those that are larger, or as large and earlier.
+      const Index place =
+          std::count_if(sizes.begin(), sizes.end(), [&](double other) { return other > *size; }) +
+          std::count(sizes.begin(), size, *size);
+      copy(workspace.factors().tensor(f).slice(member.mode, size - sizes.begin()),
+           arranged.slice(member.mode, place));
     }
-    if (!std::is_sorted(places.begin(), places.end())) {
-      MatrixBuffer<S>& spare = workspace.state(f).before;
-      const TensorRef<S> arranged =
-          layout.tensor_of(spare.resize(layout.rows(), layout.components()));
-      for (Index r = 0; r < count; ++r) {
-        copy(workspace.factors().tensor(f).slice(member.mode, r),
-             arranged.slice(member.mode, at(places, r)));
-      }
-      workspace.factors().swap_value(f, spare);
-    }
+    workspace.factors().swap_value(f, spare);
     workspace.changed(f);
   }
 }

@@ -49,6 +49,7 @@ class Planner {
       relaxes = relaxes || end;
     }
     std::vector<std::pair<FactorId, std::string>> names;
+    names.reserve(at_end.constraints_.size());
     for (int f = 0; f < workspace.size(); ++f)
       names.emplace_back(workspace.layout(f).id, at(at_end.constraints_, f).name());
     Plan<S> plan{at_end.build(options), {}, std::move(names)};

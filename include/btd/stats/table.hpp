@@ -54,9 +54,11 @@ class StatsTable {
         const double value = (*this)(row, col);
         std::array<char, 32> digits{};
         // A count such as 100000 stays a whole number, where the shortest form would be 1e+05.
-        const bool whole = value == std::round(value) && std::abs(value) < 1e15;
-        if (whole) std::to_chars(digits.data(), digits.data() + 31, static_cast<long long>(value));
-        if (!whole && !std::isnan(value)) std::to_chars(digits.data(), digits.data() + 31, value);
+        const bool is_count = value == std::round(value) && std::abs(value) < 1e15;
+        if (is_count)
+          std::to_chars(digits.data(), digits.data() + 31, static_cast<long long>(value));
+        if (!is_count && !std::isnan(value))
+          std::to_chars(digits.data(), digits.data() + 31, value);
         out << digits.data();
       }
     }

@@ -22,57 +22,73 @@ template <Model M, Real S>
 MatrixRef<S> sources_of(const M& model, const TensorRef<const S>& data, MatrixBuffer<S>& buffer) {
   const Index rank = model.factor(mode(0)).shape()[1];
   const Shape shape = data.shape().with(0, rank);
-  M unmixed(shape, model.ranks().for_any_shape());
-  for (const FactorId id : model.factor_ids()) {
-    if (id != mode(0)) copy(model.factor(id), unmixed.factor(id));
-  }
-  for (Index r = 0; r < rank; ++r) unmixed.factor(mode(0))(r, r) = 1;
   const MatrixRef<S> Z = buffer.resize(shape.count() / rank, rank);
-  copy(const_view(unmixed.full()),
-       TensorRef<S>(Z.data, shape, kernels::strides_with_slowest(shape, data.strides(), 0)));
+  const TensorRef<S> sources(Z.data, shape,
+                             kernels::strides_with_slowest(shape, data.strides(), 0));
+  if constexpr (requires { model.matrix(); }) {
+    copy(model.factor(core), sources);
+  } else {
+    M unmixed(shape, model.ranks().for_any_shape());
+    for (const FactorId id : model.factor_ids()) {
+      if (id != mode(0)) copy(model.factor(id), unmixed.factor(id));
+    }
+    for (Index r = 0; r < rank; ++r) unmixed.factor(mode(0))(r, r) = 1;
+    copy(const_view(unmixed.full()), sources);
+  }
   return Z;
+}
+
+/// For the samples whose weights are A, on the fibres whose sources are Z, adds to `sums`: each
+/// one's squared residual, its squared norm, and its share of <term r, 2 Y - model> for each r.
+template <Real S>
+void add_misfits(const kernels::Unfolding<S>& Y, Index first_sample, MatrixIn<S> A,
+                 Index first_fibre, MatrixIn<S> Z, MatrixRef<double> sums) {
+  struct Fitted;
+  thread_local MatrixBuffer<S> transposed;
+  const MatrixRef<S> memory = scratch_matrix<S, Fitted>(Z.rows + A.cols, A.rows);
+  const MatrixRef<S> E = memory.middle_rows(0, Z.rows);
+  const MatrixRef<S> P = memory.middle_rows(Z.rows, A.cols);
+  kernels::multiply(E, Z, transpose_into(transposed, A), Y.scale);
+  for (Index k = 0; k < Z.rows; ++k) {
+    const S* const fibre = Y.fibre(first_fibre + k) + first_sample * Y.before;
+    for (Index i = 0; i < A.rows; ++i) {
+      const double y = Y.scale * fibre[i * Y.before];
+      sums(i, 0) += (y - E(k, i)) * (y - E(k, i));
+      sums(i, 1) += y * y;
+      E(k, i) = static_cast<S>(2 * y - E(k, i));
+    }
+  }
+  kernels::multiply_transposed(P, Z, E);
+  for (Index r = 0; r < A.cols; ++r) {
+    for (Index i = 0; i < A.rows; ++i)
+      sums(i, 2 + r) += static_cast<double>(P(r, i)) * A(i, r) * Y.scale;
+  }
 }
 
 template <Real S>
 Diagnostics diagnose_mixing(const TensorRef<const S>& data, MatrixIn<S> A, MatrixIn<S> Z,
                             Threads threads) {
-  struct Fitted;
+  constexpr Index samples_at_once = 256;
   const Magnitude magnitude = Magnitude::of(data, threads);
   const auto Y = kernels::Unfolding<S>::along(data, 0, static_cast<S>(1 / magnitude.unit));
-  MatrixBuffer<S> transposed;
-  const MatrixRef<const S> At = transpose_into(transposed, A);
-  // For each sample: its squared residual, its squared norm, and (2 Y - model) Z.
-  Sum sums;
-  const Tiling tiles = Y.tiling(A.cols, threads);
-  sums.reset(tiles.parts, A.rows, 2 + A.cols);
-  for_each_tile(tiles, [&](int part, Index first, Index count) {
-    const MatrixRef<S> memory = scratch_matrix<S, Fitted>(count + A.cols, A.rows);
-    const MatrixRef<S> E = memory.middle_rows(0, count);
-    const MatrixRef<S> P = memory.middle_rows(count, A.cols);
-    const MatrixRef<double> sum = sums.partial(part);
-    kernels::multiply(E, Z.middle_rows(first, count), At, Y.scale);
-    for (Index k = 0; k < count; ++k) {
-      const S* const fibre = Y.fibre(first + k);
-      for (Index i = 0; i < A.rows; ++i) {
-        const double y = Y.scale * fibre[i * Y.before];
-        sum(i, 0) += (y - E(k, i)) * (y - E(k, i));
-        sum(i, 1) += y * y;
-        E(k, i) = static_cast<S>(2 * y - E(k, i));
-      }
-    }
-    kernels::multiply_transposed(P, Z.middle_rows(first, count), E);
-    for (Index r = 0; r < A.cols; ++r) {
-      for (Index i = 0; i < A.rows; ++i)
-        sum(i, 2 + r) += static_cast<double>(P(r, i)) * A(i, r) / magnitude.unit;
-    }
-  });
-  const MatrixRef<double> total = sums.total();
   const double all = magnitude.squared_norm > 0 ? magnitude.squared_norm : 1;
   Diagnostics found{std::vector<double>(static_cast<std::size_t>(A.cols))};
-  for (Index i = 0; i < A.rows; ++i) {
-    found.sample_residuals.push_back(std::sqrt(
-        total(i, 0) / (total(i, 1) > 0 ? total(i, 1) : all / static_cast<double>(A.rows))));
-    for (Index r = 0; r < A.cols; ++r) at(found.explained_variance, r) += total(i, 2 + r) / all;
+  Sum sums;
+  for (Index sample = 0; sample < A.rows; sample += samples_at_once) {
+    const MatrixRef<const S> weights =
+        A.middle_rows(sample, std::min(samples_at_once, A.rows - sample));
+    const Tiling tiles{Z.rows, kernels::row_block, 1,
+                       threads.for_work(Z.rows * weights.rows * (A.cols + 4))};
+    sums.reset(tiles.parts, weights.rows, 2 + A.cols);
+    for_each_tile(tiles, [&](int part, Index first, Index count) {
+      add_misfits(Y, sample, weights, first, Z.middle_rows(first, count), sums.partial(part));
+    });
+    const MatrixRef<double> total = sums.total();
+    for (Index i = 0; i < total.rows; ++i) {
+      const double size = total(i, 1) > 0 ? total(i, 1) : all / static_cast<double>(A.rows);
+      found.sample_residuals.push_back(std::sqrt(total(i, 0) / size));
+      for (Index r = 0; r < A.cols; ++r) at(found.explained_variance, r) += total(i, 2 + r) / all;
+    }
   }
   return found;
 }

@@ -130,7 +130,7 @@ inline RankEvidence find_knee(const std::vector<double>& errors,
   const auto stands_out = [&](Index r) {
     return r < last &&
            detail::drop_to(evidence, r) >
-               2 * std::max(detail::largest_drop_after(evidence, r, 2), scales.noise_drop);
+               2 * std::max(detail::largest_drop_after(evidence, r, 3), scales.noise_drop);
   };
   evidence.clear = evidence.rank > 1 && stands_out(evidence.rank);
   // Rank 1 has no curvature. It shows in a residual that behaves as noise does.
@@ -138,6 +138,10 @@ inline RankEvidence find_knee(const std::vector<double>& errors,
   if (!evidence.clear && next_drop <= 2 * scales.noise_drop) {
     evidence.rank = 1;
     evidence.clear = stands_out(1) && next_drop <= 1.3 * scales.noise_drop;
+  } else if (!evidence.clear && last > 1 &&
+             detail::drop_to(evidence, last) >=
+                 detail::drop_to(evidence, std::max<Index>(evidence.rank, 2))) {
+    evidence.rank = last;  // The curve falls as steeply as ever.
   }
   return evidence;
 }

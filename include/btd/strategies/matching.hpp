@@ -36,29 +36,31 @@ struct Directions {
   std::vector<double> log_lengths;
 };
 
-/// A pair's score is the product of its cosines over the factors. If these make up the whole term,
-/// it is also multiplied by the ratio of the smaller term's size to the larger's, and signs count.
+/// How alike two terms are, from the product of their cosines and the log of their sizes' ratio.
+inline double term_score(double cosine, double log_ratio) {
+  if (std::isnan(log_ratio)) return 1;  // Both are zero.
+  return std::clamp(cosine * std::exp(-std::abs(log_ratio)), 0.0, 1.0);
+}
+
+/// If the factors make up `whole_terms`, sizes and signs count. Otherwise only the directions do.
 inline Matching match_factors(std::span<const Given> first, std::span<const Given> second,
                               bool whole_terms) {
-  Matrix<double> scores;
-  Matrix<double> log_ratios;
+  Matrix<double> scores =
+      Matrix<double>::Ones(first.front().components(), second.front().components());
+  Matrix<double> log_ratios = Matrix<double>::Zero(scores.rows(), scores.cols());
   for (std::size_t f = 0; f < first.size(); ++f) {
     const Directions a(first[f]);
     const Directions b(second[f]);
     const Matrix<double> cosines = slicewise_dot(a.values, b.values, a.mode);
-    if (f == 0) log_ratios = scores = cosines;
-    for (Index s = 0; s < cosines.cols(); ++s) {
-      for (Index r = 0; r < cosines.rows(); ++r) {
-        scores(r, s) =
-            (f > 0 ? scores(r, s) : 1) * (whole_terms ? cosines(r, s) : std::abs(cosines(r, s)));
-        log_ratios(r, s) =
-            (f > 0 ? log_ratios(r, s) : 0) + at(a.log_lengths, r) - at(b.log_lengths, s);
-      }
+    for (Index k = 0; k < scores.size(); ++k) {
+      scores(k) *= cosines(k);
+      log_ratios(k) += at(a.log_lengths, k % scores.rows()) - at(b.log_lengths, k / scores.rows());
     }
   }
   for (Index k = 0; k < scores.size(); ++k) {
-    const double ratio = whole_terms && scores(k) > 0 ? std::exp(-std::abs(log_ratios(k))) : 1;
-    scores(k) = -std::clamp(scores(k) * ratio, 0.0, 1.0);
+    const double ignored_ratio = std::isnan(log_ratios(k)) ? log_ratios(k) : 0;
+    scores(k) = whole_terms ? -term_score(scores(k), log_ratios(k))
+                            : -term_score(std::abs(scores(k)), ignored_ratio);
   }
   Matching matching{optimal_assignment(scores)};
   for (Index r = 0; r < scores.rows(); ++r) {

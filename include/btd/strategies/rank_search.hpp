@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "btd/strategies/knee.hpp"
@@ -42,14 +43,15 @@ class RankFinder {
   }
 
  private:
-  /// The squared error comes from a difference, so its rounding floor is the root of the scalar's.
-  static constexpr double exact = std::is_same_v<S, float> ? 2e-3 : 1e-4;
+  static constexpr double exact = KneeScales().exact;
+  /// An error that comes from a difference of squares is rounding below this.
+  static constexpr double resolution = std::is_same_v<S, float> ? 2e-3 : exact;
 
   /// The best rank-one term takes about (sum_d sqrt(I_d))^2 / prod_d I_d of pure noise's energy.
-  static KneeScales scales_for(const Shape& sizes) {
+  static KneeScales scales_for(const Shape& sizes, double floor = exact) {
     double roots = 0;
     for (const Index size : sizes) roots += size > 1 ? std::sqrt(size) : 0;
-    return {exact, roots * roots / static_cast<double>(sizes.count()) / 2};
+    return {floor, roots * roots / static_cast<double>(sizes.count()) / 2};
   }
 
   /// From this rank on, a fit is exact whatever the data, which is no evidence.
@@ -66,24 +68,51 @@ class RankFinder {
     const auto knee = [&] { return find_knee(errors_, search_.estimator, scales_for(sizes)); };
     RankEvidence evidence;
     Solved<S> latest;
-    while (std::ssize(errors_) < most && !interrupted_ && !is_settled(evidence)) {
-      errors_.push_back(1);
-      starts_.emplace_back();
-      latest = try_rank(std::ssize(errors_), latest.get());
-      evidence = knee();
+    while (std::ssize(errors_) < most && !interrupted_ && !is_settled(evidence) && grow(latest)) {
+      if (latest) evidence = knee();
     }
-    // Growing a fit can lead into a local minimum, from which only a surplus component escapes.
-    for (Index checked = 0; evidence.rank > 1 && evidence.rank != checked && !interrupted_;) {
-      checked = evidence.rank;
-      try_rank(checked - 1, nullptr);
-      evidence = knee();
+    if (least_rank_ == 0)
+      refuse("no rank from 1 to ", most,
+             " suits the constraints, so state the rank. At the last: ", refusal_);
+    latest.reset();
+    // A fit in a local minimum makes a false knee beside it, so the neighbours get fresh starts.
+    for (std::vector<Index> checked; evidence.rank > 1 && !interrupted_ &&
+                                     std::count(checked.begin(), checked.end(), evidence.rank) == 0;
+         evidence = knee()) {
+      checked.push_back(evidence.rank);
+      const Index highest =
+          std::min(evidence.rank + (structure_.streamed ? -1 : 2), std::ssize(errors_));
+      for (Index rank = std::max(evidence.rank - 1, least_rank_); rank <= highest && !interrupted_;
+           ++rank)
+        try_rank(rank, nullptr);
     }
+    evidence.rank = std::max(evidence.rank, least_rank_);
     evidence.clear = (evidence.clear || trivial_rank(sizes) == 1) && !interrupted_;
     for (const Given& given : task_->options.given) {
       evidence.rank = std::max(evidence.rank, given.components());
     }
     task_->ranks = evidence.rank;
     return evidence;
+  }
+
+  /// Fits the next rank from the `latest` fit. A constraint may rule out the lowest ranks, which
+  /// are
+  /// passed over, or the highest: false if there is none left to try.
+  bool grow(Solved<S>& latest) {
+    errors_.push_back(1);
+    starts_.emplace_back();
+    try {
+      latest = try_rank(std::ssize(errors_), latest.get());
+    } catch (const InvalidArgument& cause) {
+      refusal_ = cause.what();
+      if (latest) errors_.pop_back();
+      return !latest;
+    }
+    if (least_rank_ == 0) {
+      least_rank_ = std::ssize(errors_);
+      std::fill(errors_.begin(), errors_.end(), double{errors_.back()});
+    }
+    return true;
   }
 
   [[nodiscard]] bool is_settled(const RankEvidence& evidence) const {
@@ -107,7 +136,8 @@ class RankFinder {
     trial.options.target_error = exact;
     trial.options.max_iterations = 1000;
     trial.options.stats.clear();
-    trial.options.seed += static_cast<std::uint64_t>(rank);
+    trial.options.seed += ++trials_;
+    if (!compresses_) trial.options.compression = Compression::never;
     for (Given& given : trial.options.given) {
       const Index count = std::min(rank, given.components());
       given.values = Array<double>(given.values.view().slice(given.component_mode(), 0, count));
@@ -119,6 +149,11 @@ class RankFinder {
     trial.keeps_order = true;
     Solved<S> solver = Solver<S>::solve(std::move(trial));
     interrupted_ = is_interruption(solver->summary().stop_reason);
+    if (resolution > exact && solver->workspace().compressed() &&
+        solver->summary().relative_error < 2 * resolution) {
+      compresses_ = false;
+      return try_rank(rank, below);
+    }
     if (solver->summary().relative_error < at(errors_, rank - 1)) {
       at(errors_, rank - 1) = solver->summary().relative_error;
       if (asked.given.empty()) at(starts_, rank - 1) = solver->small_factors();
@@ -147,7 +182,7 @@ class RankFinder {
       left -= iteration.squared_singular_value(r);
       errors.push_back(left > 0 ? std::sqrt(left / magnitude.squared_norm) : 0);
     }
-    RankEvidence evidence = find_knee(errors, search_.estimator, scales_for(sizes));
+    RankEvidence evidence = find_knee(errors, search_.estimator, scales_for(sizes, resolution));
     // With no sign that a short mode can shrink, it stays whole.
     if (!evidence.clear && trivial_rank(sizes) <= search_.max_rank)
       evidence.rank = trivial_rank(sizes);
@@ -159,6 +194,10 @@ class RankFinder {
   typename Subproblems<S>::Structure structure_;
   std::vector<double> errors_;  ///< At ranks 1, 2, ...
   std::vector<std::vector<Given>> starts_;
+  Index least_rank_ = 0;  ///< That the constraints allow; 0 until one is found.
+  std::string refusal_;
+  std::uint64_t trials_ = 0;
+  bool compresses_ = true;
   bool interrupted_ = false;
 };
 

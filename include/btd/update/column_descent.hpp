@@ -72,9 +72,10 @@ class Sweeps {
     method_ = choose_method(workspace.layout(factor),
                             factor == workspace.model().structure().kronecker_factor);
     workspace.state(factor).minimized = automatic_;
+    const Index automatic_cost = method_ == Method::direct ? 2 : 8;
     return {.coupled = traits_.coupled,
             .ends_feasible = true,
-            .cost = automatic_ ? (method_ == Method::direct ? 2 : 8) : sweeps_};
+            .cost = automatic_ ? automatic_cost : sweeps_};
   }
 
  private:
@@ -128,8 +129,8 @@ class Sweeps {
       const MatrixRef<S> X = workspace.matrix(f);
       return static_cast<double>(X.rows * X.cols * (X.cols + per_entry));
     };
-    double rest = static_cast<double>(workspace.model().data().values.size() *
-                                      (workspace.matrix(factor).cols + 2));
+    auto rest = static_cast<double>(workspace.model().data().values.size() *
+                                    (workspace.matrix(factor).cols + 2));
     for (int f = 0; f < workspace.size(); ++f) rest += f != factor ? 4 * sweep_cost(f, 6) : 0;
     const bool in_registers = method_ == Method::box || method_ == Method::row_simplex;
     const bool by_columns = method_ == Method::columns || method_ == Method::column_slabs;
