@@ -18,7 +18,7 @@ struct Curve {
 };
 
 void plot(std::ostream& svg, const std::vector<Curve>& curves) {
-  constexpr int decades = 10;
+  constexpr int decades = 6;
   const auto x = [](double iteration) { return 70 + 540 * iteration / iterations; };
   const auto y = [](double value) {
     return 20 + 300 * std::clamp(-std::log10(value) / decades, 0.0, 1.0);

@@ -2,6 +2,8 @@ find_package(Catch2 REQUIRED)
 include("${Catch2_DIR}/Catch.cmake")
 
 set(BTD_SKIP_STATUS 77)
+# Tests run side by side, where threads that spin would hold each other up.
+set(BTD_TEST_PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 add_library(btd_test_main STATIC catch_main.cpp)
 target_include_directories(btd_test_main PUBLIC .)
 target_compile_definitions(btd_test_main PRIVATE BTD_SKIP_STATUS=${BTD_SKIP_STATUS})
@@ -12,11 +14,9 @@ target_compile_options(btd_test_main PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O
 # Gives ctest each test case of a Catch2 program. Cases tagged [data] read real data from
 # BTD_DATA_DIR, and are reported as skipped where it is not set.
 function(btd_discover_tests target)
-  # Tests run side by side, where threads that spin would hold each other up.
-  set(properties ENVIRONMENT OMP_WAIT_POLICY=passive)
-  catch_discover_tests(${target} TEST_SPEC "~[data]" PROPERTIES ${properties})
+  catch_discover_tests(${target} TEST_SPEC "~[data]" PROPERTIES ${BTD_TEST_PROPERTIES})
   catch_discover_tests(${target} TEST_SPEC "[data]" EXTRA_ARGS --needs-data
-    PROPERTIES ${properties} SKIP_RETURN_CODE ${BTD_SKIP_STATUS} LABELS data)
+    PROPERTIES ${BTD_TEST_PROPERTIES} SKIP_RETURN_CODE ${BTD_SKIP_STATUS} LABELS data)
 endfunction()
 
 # The solver is compiled here, once per scalar, for every test that fits a model.
@@ -35,7 +35,7 @@ check_cxx_symbol_exists(__GLIBC__ cstdlib BTD_HAS_GLIBC)
 if(BTD_HAS_GLIBC AND NOT BTD_SANITIZE)
   add_executable(btd_allocation_test allocation_test.cpp)
   target_link_libraries(btd_allocation_test PRIVATE btd_test_fitting btd_test_main btd_warnings)
-  btd_discover_tests(btd_allocation_test)
+  catch_discover_tests(btd_allocation_test PROPERTIES ${BTD_TEST_PROPERTIES})
 endif()
 
 if(BTD_BUILD_CLI)
