@@ -15,7 +15,7 @@ int main() {
 
   const Eigen::MatrixXd& A = fit.model.matrix();
   const Eigen::Tensor<double, 3>& B = fit.model.core();
-  std::cout << fit.summary << fit.stats << "weights\n"
-            << A << "\nB(0, 0, 0) " << B(0, 0, 0) << '\n';
+  std::cout << fit.summary << fit.stats << "A(0, 0) " << A(0, 0) << ", B(0, 0, 0) " << B(0, 0, 0)
+            << '\n';
   return fit.summary.stop_reason == btd::StopReason::target_reached ? 0 : 1;
 }

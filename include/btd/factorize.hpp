@@ -38,8 +38,8 @@ M blank_model(const TensorRef<const S>& data, const Ranks& ranks) {
 
 /// What every `factorize` does around `solve(task)`.
 template <Model M, Real S, Method<S> How, std::invocable<Task<S>> Solve>
-Fit<M> fit_by(Solve solve, const TensorRef<const S>& data, const Ranks& ranks, const How& how,
-              const Options& options) {
+[[gnu::cold]] Fit<M> fit_by(Solve solve, const TensorRef<const S>& data, const Ranks& ranks,
+                            const How& how, const Options& options) {
   const Stopwatch stopwatch;
   require_data_shape(data.shape());
   options.validate();
@@ -69,7 +69,9 @@ template <template <class, int> class Kind, Viewable Data, Method<ScalarOf<Data>
 Fit<ModelFor<Kind, Data>> factorize(const Data& Y, const Ranks& ranks,
                                     const How& how = unconstrained, const Options& options = {}) {
   using S = ScalarOf<Data>;
-  const auto solve = [](detail::Task<S> task) { return detail::Solver<S>::solve(std::move(task)); };
+  const auto solve = [](detail::Task<S>&& task) {
+    return detail::Solver<S>::solve(std::move(task));
+  };
   return detail::fit_by<ModelFor<Kind, Data>>(solve, const_view(Y), ranks, how, options);
 }
 

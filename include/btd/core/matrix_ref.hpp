@@ -89,7 +89,7 @@ template <RealElement From, Real To>
 }
 
 template <Real S>
-void fill(MatrixRef<S> x, std::type_identity_t<S> value) {
+[[gnu::noinline]] void fill(MatrixRef<S> x, std::type_identity_t<S> value) {
   for (Index c = 0; c < x.cols; ++c) std::fill_n(&x(0, c), x.rows, value);
 }
 

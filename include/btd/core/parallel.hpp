@@ -81,7 +81,8 @@ class ThreadLedger {
 
 using TileVisitor = void (*)(const void* context, int part, Index first, Index count);
 
-inline void run_tiles(const Tiling& tiling, TileVisitor visit, const void* context) {
+[[gnu::noinline]] inline void run_tiles(const Tiling& tiling, TileVisitor visit,
+                                        const void* context) {
   const Index grains = divide_up(tiling.count, tiling.grain);
   const Index tile = std::max<Index>(tiling.tile / tiling.grain, 1) * tiling.grain;
   const auto run_part = [&](int part) {
@@ -162,7 +163,7 @@ class Sum {
   MatrixRef<double> partial(int part) { return {&partials_.ref()(0, part), rows_, cols_}; }
 
   /// Adds up the parts. Call it once per reset.
-  MatrixRef<double> total() {
+  [[gnu::noinline]] MatrixRef<double> total() {
     const MatrixRef<double> partials = partials_.ref();
     for (Index part = 1; part < partials.cols; ++part) {
       for (Index k = 0; k < partials.rows; ++k) partials(k, 0) += partials(k, part);

@@ -9,7 +9,7 @@ namespace btd::kernels {
 
 /// Makes column c of V a unit vector orthogonal to the columns before it, by Gram-Schmidt done
 /// twice. A column that lies in their span becomes zero. Returns its distance from that span.
-inline double orthonormalize_column(MatrixRef<double> V, Index c) {
+[[gnu::noinline]] inline double orthonormalize_column(MatrixRef<double> V, Index c) {
   const MatrixRef<double> v = V.col(c);
   double distance = 1;
   for (int round = 0; round < 2; ++round) {

@@ -41,7 +41,7 @@ struct Unfolding {
   S operator()(Index index, Index k) const { return scale * fibre(index)[before * k]; }
 
   /// Tiles that stay in cache between two products with `rank` columns.
-  [[nodiscard]] detail::Tiling tiling(Index rank, detail::Threads threads) const {
+  [[nodiscard, gnu::noinline]] detail::Tiling tiling(Index rank, detail::Threads threads) const {
     constexpr Index cache_entries = Index{256} * 1024 / sizeof(S);
     // Strided tiles need long runs for the prefetcher, even if they then spill to the outer cache.
     const Index least = fibres_are_columns() ? row_block : 1536 / Index{sizeof(S)};
@@ -52,7 +52,8 @@ struct Unfolding {
   }
 
   /// out = Y[first : first + out.rows, :] F
-  void times(Index first, MatrixIn<S> F, MatrixRef<S> out, Fetch fetch = Fetch::all) const {
+  [[gnu::noinline]] void times(Index first, MatrixIn<S> F, MatrixRef<S> out,
+                               Fetch fetch = Fetch::all) const {
     const auto product = fibres_are_columns() ? multiply_transposed<S> : multiply<S>;
     for_each_panel(first, out.rows, fetch, [&](MatrixRef<const S> panel, Index row, Index rows) {
       product(out.middle_rows(row, rows), panel, F, scale, Into::overwrite,
@@ -61,8 +62,8 @@ struct Unfolding {
   }
 
   /// sum += Y[first : first + X.rows, :]' X
-  void add_transposed_times(Index first, MatrixIn<S> X, detail::Sum& sum, int part,
-                            Fetch fetch = Fetch::all) const {
+  [[gnu::noinline]] void add_transposed_times(Index first, MatrixIn<S> X, detail::Sum& sum,
+                                              int part, Fetch fetch = Fetch::all) const {
     const auto product = fibres_are_columns() ? multiply<S> : multiply_transposed<S>;
     // Only float needs its tile's sum kept apart, to be added in double.
     constexpr bool in_place = std::is_same_v<S, double>;
@@ -80,15 +81,15 @@ struct Unfolding {
   }
 
   /// out = Y F
-  void times(MatrixIn<S> F, MatrixRef<S> out, detail::Threads threads) const {
+  [[gnu::noinline]] void times(MatrixIn<S> F, MatrixRef<S> out, detail::Threads threads) const {
     detail::for_each_tile(tiling(F.cols, threads), [&](int /*part*/, Index first, Index count) {
       times(first, F, out.middle_rows(first, count));
     });
   }
 
   /// Y' X, which lives in `sum`.
-  MatrixRef<double> transposed_times(MatrixIn<S> X, detail::Sum& sum,
-                                     detail::Threads threads) const {
+  [[gnu::noinline]] MatrixRef<double> transposed_times(MatrixIn<S> X, detail::Sum& sum,
+                                                       detail::Threads threads) const {
     const detail::Tiling tiles = tiling(X.cols, threads);
     sum.reset(tiles.parts, length, X.cols);
     detail::for_each_tile(tiles, [&](int part, Index first, Index count) {
@@ -142,7 +143,8 @@ struct Unfolding {
   }
 
   /// The part to fetch of the panel that follows this one.
-  [[nodiscard]] MatrixRef<const S> next_panel(MatrixRef<const S> panel, Fetch fetch) const {
+  [[nodiscard, gnu::noinline]] MatrixRef<const S> next_panel(MatrixRef<const S> panel,
+                                                             Fetch fetch) const {
     constexpr Index cached_entries = Index{1024} * 1024 / sizeof(S);
     const Index size = fibres() * length;
     if (fetch == Fetch::none || size < cached_entries || is_gathered()) return {};
@@ -178,7 +180,8 @@ struct Unfolding {
     }
   }
 
-  [[nodiscard]] MatrixRef<const S> gather(Index first, Index count, Fetch fetch) const {
+  [[nodiscard, gnu::noinline]] MatrixRef<const S> gather(Index first, Index count,
+                                                         Fetch fetch) const {
     const bool shared = fetch == Fetch::first_half || fetch == Fetch::second_half;
     const MatrixRef<S> panel = shared ? detail::scratch_matrix<S, Fetch>(count, length)
                                       : detail::scratch_matrix<S, Unfolding>(count, length);

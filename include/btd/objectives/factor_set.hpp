@@ -47,7 +47,7 @@ class FactorSet {
   detail::Sum& sum() { return data_sum_; }
 
   /// X' X
-  MatrixRef<const double> self_gram(int f) {
+  [[gnu::noinline]] MatrixRef<const double> self_gram(int f) {
     if (factor(f).self_gram_version != version(f)) {
       const MatrixRef<const S> X = value(f);
       set_self_gram(f, as_unfolding(X).transposed_times(X, sum_, threads_));
@@ -68,7 +68,7 @@ class FactorSet {
   }
 
   /// The factor as the data sees it: U' X under compression, and else X.
-  MatrixRef<const S> operand(int f) {
+  [[gnu::noinline]] MatrixRef<const S> operand(int f) {
     Factor& entry = factor(f);
     if (entry.basis.data == nullptr) return value(f);
     if (entry.reduced_version != entry.version) {

@@ -72,7 +72,7 @@ class Gram {
   }
 
   /// A ridge at the level of rounding makes a singular G harmless.
-  void prepare_inverse() {
+  [[gnu::noinline]] void prepare_inverse() {
     if (std::exchange(has_inverse_, true)) return;
     for (Factor& factor : factors_) {
       const MatrixRef<const double> G = free_block(factor.exact.ref());
@@ -109,7 +109,7 @@ class Gram {
   }
 
   /// L[r] for each free component, as a column.
-  MatrixRef<const double> curvature(Curvature kind) {
+  [[gnu::noinline]] MatrixRef<const double> curvature(Curvature kind) {
     const auto slot = static_cast<Index>(kind);
     const MatrixRef<const double> G = free_block(factors_.back().exact.ref());
     const MatrixRef<double> L = curvatures_.resize(G.cols, 3).col(slot);
@@ -140,8 +140,9 @@ class Gram {
     return G.middle_rows(frozen_, G.rows - frozen_).middle_cols(frozen_, G.cols - frozen_);
   }
 
-  void add_product_of(detail::MatrixBuffer<S> Factor::* member, MatrixRef<const S> last,
-                      MatrixRef<S> out, MatrixRef<const S> X, S alpha) const {
+  [[gnu::noinline]] void add_product_of(detail::MatrixBuffer<S> Factor::* member,
+                                        MatrixRef<const S> last, MatrixRef<S> out,
+                                        MatrixRef<const S> X, S alpha) const {
     if (!mixes_rows()) return kernels::multiply(out, X, last, alpha, kernels::Into::add);
     // Each product moves the fastest mode to the back, so all of them restore the layout.
     const Index size = X.rows * X.cols;

@@ -56,14 +56,14 @@ class LeastSquares {
   [[nodiscard]] bool compressed() const { return compressed_; }
 
   /// Call after writing to a factor.
-  void changed(int f) {
+  [[gnu::noinline]] void changed(int f) {
     factors_.touch(f);
     for (int other = 0; other < factors_.size(); ++other) {
       if (other != f) cache(other).has_gram = cache(other).has_product = false;
     }
   }
 
-  Gram<S>& gram(int f) {
+  [[gnu::noinline]] Gram<S>& gram(int f) {
     Cache& entry = cache(f);
     if (!std::exchange(entry.has_gram, true)) {
       const FactorLayout& layout = factors_.layout(f);
@@ -76,7 +76,7 @@ class LeastSquares {
 
   [[nodiscard]] bool has_product(int f) const { return detail::at(caches_, f).has_product; }
 
-  MatrixRef<S> product(int f) {
+  [[gnu::noinline]] MatrixRef<S> product(int f) {
     if (!has_product(f)) store_product(f, [&](MatrixRef<S> M) { model_->product(f, factors_, M); });
     return cache(f).product.ref();
   }
@@ -122,7 +122,7 @@ class LeastSquares {
 
   /// 1/2 (|Y|^2 - 2 <M, X> + |model|^2) from whichever M is at hand, so at no cost in passes. Where
   /// that cancels down to rounding, the true data gives the value entry by entry.
-  ObjectiveValue value() {
+  [[gnu::noinline]] ObjectiveValue value() {
     const int f = cheapest_factor();
     const double cross = kernels::inner_product<S>(product(f), factors_.value(f));
     const double model = squared_model_norm(f);

@@ -54,7 +54,8 @@ class CompressedData {
   /// Sums of a few fibres already lean towards the leading singular vectors, which spares a pass.
   /// What
   /// stays of the random columns covers the directions that these fibres miss.
-  void mix_in_fibres(Workspace<S>& workspace, int mode, S scale, MatrixRef<S> U) const {
+  [[gnu::cold]] void mix_in_fibres(Workspace<S>& workspace, int mode, S scale,
+                                   MatrixRef<S> U) const {
     const Index step = chain_.result().strides()[mode];
     MatrixBuffer<S> buffer;
     const MatrixRef<S> sum = buffer.resize(U.rows, 1);
@@ -110,7 +111,7 @@ class CompressedData {
       const Index rank = rank_of(workspace, f);
       // The first mode's passes are the whole cost, and its copy the whole memory, which must stay
       // small beside large data. Later modes are cheap, so they keep more.
-      const Index kept = first ? rank + 5 : 2 * rank + 10;
+      const Index kept = first ? rank + std::clamp<Index>(rank, 3, 5) : 2 * rank + 10;
       // A streamed factor's solves do not shrink at all.
       const bool is_small = entries * Index{sizeof(S)} < 50'000'000;
       const double first_shrinkage = is_small && !structure.streamed ? 2.5 : 5;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -43,8 +44,8 @@ inline double term_score(double cosine, double log_ratio) {
 }
 
 /// If the factors make up `whole_terms`, sizes and signs count. Otherwise only the directions do.
-inline Matching match_factors(std::span<const Given> first, std::span<const Given> second,
-                              bool whole_terms) {
+template <std::ranges::contiguous_range Factors>
+Matching match_factors(const Factors& first, const Factors& second, bool whole_terms) {
   Matrix<double> scores =
       Matrix<double>::Ones(first.front().components(), second.front().components());
   Matrix<double> log_ratios = Matrix<double>::Zero(scores.rows(), scores.cols());
@@ -71,7 +72,10 @@ inline Matching match_factors(std::span<const Given> first, std::span<const Give
 }
 
 /// The two lists hold the same factors, in the same order.
-inline Comparison compare_factors(std::span<const Given> first, std::span<const Given> second) {
+template <std::ranges::contiguous_range Factors>
+Comparison compare_factors(const Factors& first_factors, const Factors& second_factors) {
+  const std::span first(first_factors);
+  const std::span second(second_factors);
   bool whole_terms = true;
   for (const std::span<const Given> factors : {first, second}) {
     for (const Given& one : factors) {

@@ -78,7 +78,7 @@ class Multiscale {
       if (stage.find(" at ") == std::string::npos) stage += text(" at ", levels.coarse_shape_);
     }
     levels.start_from(*below, task);
-    return Solver<S>::solve(std::move(task), below.get());
+    return Solver<S>::solve_after(*below, std::move(task));
   }
 
  private:
@@ -97,7 +97,7 @@ class Multiscale {
       refuse("continuous mode ", missing, " does not exist: the data has modes 0 to ",
              task.data.order() - 1);
     }
-    const Solver<S> unsolved(task);
+    const Solver<S> unsolved{Task<S>(task)};
     const Workspace<S>& workspace = unsolved.workspace();
     if (workspace.model().structure().factor_of_mode.empty())
       refuse("a model of your own cannot be fitted by multiscale");

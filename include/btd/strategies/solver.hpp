@@ -26,7 +26,7 @@ template <Real S>
 class Solver {
  public:
   /// Refuses what cannot work, without reading the data.
-  [[gnu::cold]] explicit Solver(Task<S> task)
+  [[gnu::cold]] explicit Solver(Task<S>&& task)
       : task_(std::move(task)),
         model_(task_.subproblems(task_.data, task_.ranks)),
         workspace_(*model_, Threads(task_.options.threads), task_.options.seed),
@@ -42,12 +42,17 @@ class Solver {
   Solver& operator=(const Solver&) = delete;
   [[gnu::cold]] ~Solver() = default;
 
-  /// Fits a task. The statistics and limits go on from those of an `earlier` fit, if there is one.
-  static Solved<S> solve(Task<S> task, Solver* earlier = nullptr) {
+  static Solved<S> solve(Task<S>&& task) {
     Solved<S> solver = std::make_unique<Solver>(std::move(task));
-    if (earlier != nullptr) solver->descent_.go_on_from(earlier->descent_);
-    solver->prepare();
-    solver->conclude(solver->run_stages());
+    solver->run();
+    return solver;
+  }
+
+  /// The statistics and limits go on from those of an earlier fit.
+  static Solved<S> solve_after(Solver& earlier, Task<S>&& task) {
+    Solved<S> solver = std::make_unique<Solver>(std::move(task));
+    solver->descent_.go_on_from(earlier.descent_);
+    solver->run();
     return solver;
   }
 
@@ -81,6 +86,11 @@ class Solver {
 
  private:
   AnyUpdate<S>& first_update() { return plan_.relaxed ? *plan_.relaxed : plan_.update; }
+
+  void run() {
+    prepare();
+    conclude(run_stages());
+  }
 
   [[gnu::cold]] void prepare() {
     bool has_start_constraints = false;

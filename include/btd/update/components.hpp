@@ -30,7 +30,7 @@ double norm_of(const TensorRef<const S>& x) {
 }
 
 template <Real S>
-double component_norm(Workspace<S>& workspace, FactorMode where, Index r) {
+[[gnu::noinline]] double component_norm(Workspace<S>& workspace, FactorMode where, Index r) {
   if (where.mode == workspace.layout(where.factor).component_mode) {
     return std::sqrt(workspace.factors().self_gram(where.factor)(r, r));
   }
@@ -39,7 +39,8 @@ double component_norm(Workspace<S>& workspace, FactorMode where, Index r) {
 
 /// Multiplies slice r along `mode` of a matrix laid out like a factor by `scale`.
 template <Real S>
-void scale_component(const FactorLayout& layout, MatrixRef<S> X, int mode, Index r, double scale) {
+[[gnu::noinline]] void scale_component(const FactorLayout& layout, MatrixRef<S> X, int mode,
+                                       Index r, double scale) {
   if (mode == layout.component_mode) {
     kernels::multiply_by(X.col(r), scale);
   } else {

@@ -28,7 +28,7 @@ struct Tile {
   }
 
   /// M - X G, the negative gradient. It lasts until this thread's next call.
-  [[nodiscard]] MatrixRef<S> descent() const {
+  [[nodiscard, gnu::noinline]] MatrixRef<S> descent() const {
     const MatrixRef<S> direction = detail::scratch_matrix<S, Tile>(X.rows, X.cols);
     detail::assign(direction, M);
     G->add_product(direction, X, -1);

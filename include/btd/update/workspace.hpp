@@ -77,12 +77,12 @@ class Workspace : public LeastSquares<S> {
   }
 
   /// Whether the factor stays feasible when scaled as a whole.
-  [[nodiscard]] bool is_cone(int f) const {
+  [[nodiscard, gnu::noinline]] bool is_cone(int f) const {
     return all_constraints(f, [](const ConstraintTraits& traits) { return traits.cone; });
   }
 
   /// Whether the slices along the mode are constrained each on its own.
-  [[nodiscard]] bool is_separable(FactorMode where) const {
+  [[nodiscard, gnu::noinline]] bool is_separable(FactorMode where) const {
     return all_constraints(where.factor, [&](const ConstraintTraits& traits) {
       return !traits.coupled.contains(where.mode);
     });
@@ -94,7 +94,8 @@ class Workspace : public LeastSquares<S> {
   }
 
   /// Applies a factor's constraints to some of its components, or to a copy of them.
-  void project(int f, MatrixRef<S> components, const S* step_sizes = nullptr) const {
+  [[gnu::noinline]] void project(int f, MatrixRef<S> components,
+                                 const S* step_sizes = nullptr) const {
     for (const auto& constraint : state(f).constraints) {
       detail::project_after_step(constraint, layout(f), components, step_sizes);
     }
@@ -110,7 +111,7 @@ class Workspace : public LeastSquares<S> {
     return std::ssize(state(f).histories) - 1;
   }
 
-  void forget_histories() {
+  [[gnu::noinline]] void forget_histories() {
     for (State& entry : states_) {
       for (History<S>& history : entry.histories) history.known = false;
     }
@@ -148,7 +149,7 @@ class Workspace : public LeastSquares<S> {
     }
   }
 
-  void take_back_iteration() {
+  [[gnu::noinline]] void take_back_iteration() {
     for (int f = 0; f < size(); ++f) {
       if (!std::exchange(state(f).saved, false)) continue;
       this->factors().swap_value(f, state(f).before);
