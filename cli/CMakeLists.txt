@@ -18,6 +18,11 @@ target_compile_definitions(btd_cli PRIVATE BTD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(btd_cli
   PRIVATE btd_precompiled btd_input btd_text btd_warnings CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+if(BTD_HAS_MPI)
+  target_compile_definitions(btd_cli PRIVATE BTD_WITH_MPI)
+  target_link_libraries(btd_cli PRIVATE MPI::MPI_CXX)
+endif()
+
 if(BTD_INSTALL)
   install(TARGETS btd_cli RUNTIME)
 endif()

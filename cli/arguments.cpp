@@ -1,5 +1,6 @@
 // The only file that includes CLI11, which is slow to compile.
 #include "arguments.hpp"
+#include "processes.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -40,7 +41,13 @@ void Subcommand::group(const std::string& heading) { app_->option_defaults()->gr
 
 void Subcommand::footer(const std::string& help) { app_->footer(help); }
 
-void Subcommand::on_run(std::function<void()> run) { app_->callback(std::move(run)); }
+void Subcommand::on_run(std::function<void()> run) {
+  app_->callback([name = app_->get_name(), run = std::move(run)] {
+    if (team() && name != "factorize")
+      throw UsageError("btd " + name + " runs as one process: start it without mpirun");
+    run();
+  });
+}
 
 void run_command_line(int argc, char** argv) {
   CLI::App app("Constrained tensor factorization", "btd");

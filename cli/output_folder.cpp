@@ -1,5 +1,6 @@
 #include "output_folder.hpp"
 
+#include "btd/io/saved_file.hpp"
 #include "text.hpp"
 #include "usage_error.hpp"
 
@@ -138,14 +139,17 @@ void OutputFolder::write(const std::string& name,
   contents(file);
   file.close();
   // Some file systems report a full disk only when the data is flushed to it.
-  if (!file || fsync(FileDescriptor(path).get()) != 0) {
+  if (!file || fsync(detail::Descriptor(path).get()) != 0) {
     const std::error_code cause(errno, std::generic_category());
     throw std::system_error(cause, "cannot write " + (folder_ / name).string());
   }
   written_.push_back(name);
 }
 
-void OutputFolder::commit(nlohmann::ordered_json summary) {
+void OutputFolder::commit(const nlohmann::ordered_json& outcome) {
+  // It comes first, where the library can read it without a JSON parser.
+  nlohmann::ordered_json summary{{"format_version", saved_format_version}};
+  summary.update(outcome);
   summary["program"] = "btd";
   summary["files"] = written_;
   summary["files"].push_back(summary_name);
@@ -171,10 +175,7 @@ void announce_results(const OutputSettings& output,
   for (const auto& sentences : remarks) {
     for (const std::string& sentence : sentences) std::cout << printable(sentence) << '\n';
   }
-  announce_folder(output);
-}
 
-void announce_folder(const OutputSettings& output) {
   std::cout << "Results: " << output.folder.string() << '\n';
   if (output.report) std::cout << "Report:  " << (output.folder / report_name).string() << '\n';
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "file_descriptor.hpp"
+#include "btd/io/descriptor.hpp"
 #include "output_settings.hpp"
 
 #include <nlohmann/json_fwd.hpp>
@@ -34,8 +34,9 @@ class OutputFolder {
 
   void write(const std::string& name, const std::function<void(std::ostream&)>& contents);
 
-  /// Writes summary.json, adding the list of files, and replaces the earlier run's results.
-  void commit(nlohmann::ordered_json summary);
+  /// Writes summary.json, adding the format version and the list of files, and replaces the earlier
+  /// run's results.
+  void commit(const nlohmann::ordered_json& outcome);
 
  private:
   void claim();
@@ -47,15 +48,12 @@ class OutputFolder {
   std::vector<std::filesystem::path> inputs_;
   NameTest is_result_;
   std::vector<std::filesystem::path> created_folders_;  ///< Innermost first.
-  std::optional<FileDescriptor> lock_;
+  std::optional<detail::Descriptor> lock_;
   std::filesystem::path staging_;  ///< Empty until the lock is ours.
   std::vector<std::string> written_;
 };
 
-/// Tells the user where the results are.
-void announce_folder(const OutputSettings& output);
-
-/// The same, after some lists of sentences.
+/// Tells the user where the results are, after some lists of sentences.
 void announce_results(const OutputSettings& output,
                       std::initializer_list<std::vector<std::string>> remarks);
 

@@ -8,4 +8,7 @@ void defer_signals();
 
 bool stop_requested();
 
+/// From now on, a mapped file that shrinks or fails ends the program with a message.
+void report_lost_mappings();
+
 }  // namespace btd::cli

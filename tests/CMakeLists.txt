@@ -14,7 +14,7 @@ target_compile_options(btd_test_main PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O
 # Gives ctest each test case of a Catch2 program. Cases tagged [data] read real data from
 # BTD_DATA_DIR, and are reported as skipped where it is not set.
 function(btd_discover_tests target)
-  catch_discover_tests(${target} TEST_SPEC "~[data]" PROPERTIES ${BTD_TEST_PROPERTIES})
+  catch_discover_tests(${target} TEST_SPEC "~[data]~[mpi]" PROPERTIES ${BTD_TEST_PROPERTIES})
   catch_discover_tests(${target} TEST_SPEC "[data]" EXTRA_ARGS --needs-data
     PROPERTIES ${BTD_TEST_PROPERTIES} SKIP_RETURN_CODE ${BTD_SKIP_STATUS} LABELS data)
 endfunction()
@@ -38,6 +38,9 @@ if(BTD_HAS_GLIBC AND NOT BTD_SANITIZE)
   catch_discover_tests(btd_allocation_test PROPERTIES ${BTD_TEST_PROPERTIES})
 endif()
 
+if(BTD_HAS_MPI)
+  add_subdirectory(mpi)
+endif()
 if(BTD_BUILD_CLI)
   add_subdirectory(cli)
 endif()

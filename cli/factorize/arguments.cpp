@@ -92,16 +92,31 @@ void add_given_options(Subcommand& command, FactorizeSettings& settings) {
     command.repeatable(
         name, "FACTOR=FILE",
         [&settings, name, frozen](const std::string& text) {
-          settings.given.push_back(parse_given(text, name, frozen));
+          if (!frozen && (std::filesystem::is_directory(text) || text.ends_with(".btd"))) {
+            settings.started_from = text;
+          } else {
+            settings.given.push_back(parse_given(text, name, frozen));
+          }
         },
         help);
   };
   add_files("--freeze", true,
             "Hold a factor, or its leading components, at the values in a .npy file");
-  add_files("--start-from", false, "Start a factor from the values in a .npy file");
+  add_files("--start-from", false,
+            "Start a factor from a .npy file; or all from a folder of results or a .btd file");
   command.word("--project", "DIR", settings.projected_on,
                "Fit only the input's weights, on the sources of an earlier run");
   command.exclude("--project", {"--model", "--rank", "--freeze"});
+}
+
+void add_large_data_options(Subcommand& command, FactorizeSettings& settings) {
+  command.group("Long runs");
+  command.word("--checkpoint", "DIR", settings.checkpoint_folder,
+               "Save the progress here, and resume from what is here");
+  command.nonnegative<double>("--checkpoint-seconds", settings.checkpoint_seconds,
+                              "The time between checkpoints (default 60)");
+  command.nonnegative<int>("--split-mode", settings.split_mode,
+                           "Under mpirun, the mode that the processes share");
 }
 
 }  // namespace
@@ -115,6 +130,7 @@ void add_factorize(CLI::App& program) {
   add_solver_options(command, settings->options);
   add_strategy_options(command, *settings);
   add_given_options(command, *settings);
+  add_large_data_options(command, *settings);
   command.read_options(settings->reading);
   command.footer(constraint_help() + "\n" + objective_help() + "\n" + statistic_help());
   command.on_run([settings] { run_factorize(*settings); });

@@ -7,11 +7,16 @@
 #include <stdexcept>
 #include <variant>
 
+#include "btd/io/checkpoints.hpp"
+#include "btd/mpi/agreement.hpp"
 #include "factorize/entries.hpp"
 #include "factorize/given_files.hpp"
 #include "factorize/result_files.hpp"
 #include "factorize/run.hpp"
+#include "factorize/split_mode.hpp"
 #include "factorize/statistics.hpp"
+#include "processes.hpp"
+#include "usage_error.hpp"
 
 #include "output_folder.hpp"
 #include "progress_line.hpp"
@@ -39,6 +44,11 @@ FitRequest request_for(const FactorizeSettings& settings, const Shape& data_shap
   if (settings.compared_with)
     request.reference = read_comparable_fit(*settings.compared_with, data_shape, settings.model());
   request.options.given = read_given(settings.given);
+  if (settings.started_from)
+    add_saved_start(*settings.started_from, request.options.given, request.ranks);
+  request.split_mode = choose_split_mode(settings, data_shape, team() ? team()->size() : 1);
+  if (settings.checkpoint_seconds && !settings.checkpoint_folder)
+    throw UsageError("--checkpoint-seconds needs --checkpoint");
   request.options.stats = resolve_statistics(settings.statistics, factors);
   return request;
 }
@@ -50,10 +60,11 @@ std::vector<std::filesystem::path> input_files(const FactorizeSettings& settings
     if (file) inputs.push_back(*file);
   }
   if (settings.compared_with) inputs.push_back(*settings.compared_with / file_name(mode(0)));
+  if (settings.started_from) inputs.push_back(*settings.started_from / file_name(mode(0)));
   return inputs;
 }
 
-FitResult fit_with_progress(const DataValues& values, const DataValues* weights,
+FitResult fit_with_progress(const InputValues& values, const InputValues* weights,
                             FitRequest request) {
   ProgressLine line;
   request.options.callback = [&](const Progress& progress) {
@@ -64,6 +75,27 @@ FitResult fit_with_progress(const DataValues& values, const DataValues* weights,
     return !stop_requested();
   };
   return fit_model(values, weights, request);
+}
+
+/// The library compares the processes' options, but knows nothing of these.
+void require_same_request(const FitRequest& request, const FactorizeSettings& settings,
+                          const Shape& shape) {
+  detail::require_agreement(*team(), detail::text(shape), "the processes' inputs differ in shape");
+  detail::require_agreement(
+      *team(),
+      detail::text(request.ranks.has_value(), request.search.max_rank,
+                   static_cast<int>(request.search.estimator), request.search.stop_early,
+                   request.strategy.restarts, request.strategy.continuous_modes,
+                   settings.checkpoint_folder.has_value()),
+      "the processes differ in their options");
+}
+
+/// Runs a step in which any of the processes may find bad input, so that all then end.
+template <std::invocable Step>
+auto together(Step step) {
+  std::optional<std::invoke_result_t<Step>> result;
+  detail::check_together(team().get(), [&] { result.emplace(step()); });
+  return std::move(result).value();
 }
 
 void announce(const FactorizeRun& run) {
@@ -77,37 +109,47 @@ void announce(const FactorizeRun& run) {
   }
   std::cout << run.settings.model().title << ", rank " << run.rank_text() << ": " << outcome
             << " in " << duration_text(summary.seconds) << " (" << summary.stop_reason << ")\n";
-  for (const auto& warning : run.warnings()) std::cout << warning << '\n';
-  announce_folder(run.settings.output);
+  announce_results(run.settings.output, {run.warnings()});
 }
 
 }  // namespace
 
 void run_factorize(FactorizeSettings settings) {
-  DataFile data = read_data_file(settings.input, settings.reading);
-  const Shape shape = shape_of(data.values);
-  if (settings.projected_on) adopt_earlier_fit(*settings.projected_on, data, settings);
-  const FitRequest request = request_for(settings, shape);
-  const Entries entries = prepare_entries(data, settings, request);
+  InputFile input = together([&] { return InputFile(settings.input, settings.reading); });
+  const Shape shape = input.shape;
+  FitRequest request = together([&] {
+    if (settings.projected_on) adopt_earlier_fit(*settings.projected_on, input, settings);
+    return request_for(settings, shape);
+  });
+  if (team()) require_same_request(request, settings, shape);
+  const Entries entries = together([&] { return read_entries(input, settings, request); });
 
   // Until here there is nothing to save or withdraw, so Ctrl-C may simply end the program.
   defer_signals();
-  OutputFolder folder(settings.output.folder, input_files(settings), is_factorize_result);
+  std::optional<OutputFolder> folder;
+  detail::check_together(team().get(), [&] {
+    if (is_first_process())
+      folder.emplace(settings.output.folder, input_files(settings), is_factorize_result);
+    if (settings.checkpoint_folder)
+      request.strategy.checkpoints =
+          checkpoints_in(*settings.checkpoint_folder,
+                         settings.checkpoint_seconds.value_or(default_checkpoint_seconds));
+  });
   FactorizeRun run{
       settings,
       shape,
-      std::holds_alternative<LoadedTensor<float>>(data.values) ? "float32" : "float64",
+      std::holds_alternative<StoredTensor<float>>(entries.values) ? "float32" : "float64",
       request,
-      fit_with_progress(data.values, entries.weights ? &*entries.weights : nullptr, request),
-      std::move(data.names),
-      data.row_heading,
-      entries.unobserved};
+      fit_with_progress(entries.values, entries.weights ? &*entries.weights : nullptr, request),
+      std::move(input.names),
+      input.row_heading};
+  if (!folder) return;
   for (Factor& factor : run.result.factors) {
     const bool is_source_matrix = request.model == ModelKind::tucker1 && shape.order() == 2;
     if (!factor.id.is_core() || is_source_matrix)
       factor.names = run.names.at(factor.id.is_core() ? 1 : factor.id.mode());
   }
-  save_results(run, folder);
+  save_results(run, *folder);
   announce(run);
 }
 

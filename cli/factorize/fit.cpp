@@ -3,6 +3,9 @@
 #include <stdexcept>
 
 #include "btd/btd.hpp"
+#include "btd/mpi/shared_task.hpp"
+#include "factorize/unobserved.hpp"
+#include "processes.hpp"
 
 namespace btd::cli {
 namespace {
@@ -26,10 +29,19 @@ Objective<S> with_chosen_loss(const Objective<S>& objective, const ObjectiveChoi
   throw std::logic_error("unknown loss");
 }
 
-/// `dense` is empty for sparse data.
+template <Model M>
+void keep_factors(const M& model, const FitRequest& request, FitResult& result) {
+  if (!request.reference.empty())
+    result.comparison =
+        detail::compare_factors(detail::copies_of_factors(model), request.reference);
+  for (const FactorId id : model.factor_ids()) {
+    result.factors.push_back(
+        {id, Array<typename M::Scalar>(model.factor(id), model.factor(id).storage())});
+  }
+}
+
 template <template <class, int> class Kind, Real S>
-FitResult fit_as(const Objective<S>& data, const TensorRef<const S>& dense,
-                 const FitRequest& request) {
+FitResult fit_as(const Objective<S>& data, const FitRequest& request) {
   Objective<S> objective = with_chosen_loss(data, request.objective);
   for (const auto& [factor, penalty] : request.penalties)
     objective = objective.with_penalty(factor, penalty);
@@ -38,62 +50,65 @@ FitResult fit_as(const Objective<S>& data, const TensorRef<const S>& dense,
                                 request.strategy);
   };
   auto fit = request.ranks ? fit_at(*request.ranks) : fit_at(request.search);
-
-  FitResult result{fit.model.ranks().values(),
-                   {},
-                   std::move(fit.summary),
-                   std::move(fit.stats),
-                   diagnose(fit.model, data, request.options.threads)};
-  Array<S> filled;
-  if (result.summary.missing_entries > 0) filled = fill_gaps(fit.model, data);
-  if constexpr (requires { core_consistency(fit.model, dense); }) {
-    if (!data.is_sparse()) {
-      result.core_consistency = core_consistency(
-          fit.model, filled.size() > 0 ? const_view(filled) : dense, request.options.threads);
-    }
+  const Traffic traffic = team() ? team()->traffic() : Traffic{};
+  FitResult result{.ranks = fit.model.ranks().values(),
+                   .factors = {},
+                   .summary = std::move(fit.summary),
+                   .stats = std::move(fit.stats),
+                   .diagnostics = diagnose(fit.model, data, request.options.threads),
+                   .traffic = traffic};
+  if constexpr (requires { core_consistency(fit.model, data); }) {
+    if (!data.is_sparse())
+      result.core_consistency = core_consistency(fit.model, data, request.options.threads);
   }
-  if (filled.size() > 0) result.filled = std::move(filled);
-  if (!request.reference.empty())
-    result.comparison =
-        detail::compare_factors(detail::copies_of_factors(fit.model), request.reference);
-  for (const FactorId id : fit.model.factor_ids()) {
-    result.factors.push_back({id, Array<S>(fit.model.factor(id), fit.model.factor(id).storage())});
+  if (team()) {
+    if (const auto whole = detail::whole_model(fit.model, data.entries()))
+      keep_factors(*whole, request, result);
+    return result;
   }
+  if (result.summary.missing_entries > 0) result.filled = fill_gaps(fit.model, data);
+  keep_factors(fit.model, request, result);
   return result;
 }
 
 template <Real S>
-FitResult fit_any_model(const Objective<S>& data, const TensorRef<const S>& dense,
-                        const FitRequest& request) {
+FitResult fit_any_model(const Objective<S>& data, const FitRequest& request) {
   switch (request.model) {
     case ModelKind::tucker1:
-      return fit_as<Tucker1>(data, dense, request);
+      return fit_as<Tucker1>(data, request);
     case ModelKind::cp:
-      return fit_as<CP>(data, dense, request);
+      return fit_as<CP>(data, request);
     case ModelKind::tucker:
-      return fit_as<Tucker>(data, dense, request);
+      return fit_as<Tucker>(data, request);
   }
   throw std::logic_error("unknown model");
 }
 
 template <Real S>
-FitResult fit_dense(const LoadedTensor<S>& values, const DataValues* weights,
+FitResult fit_dense(const StoredTensor<S>& values, const InputValues* weights,
                     const FitRequest& request) {
-  Objective<S> data(values.view());
+  Objective<S> data(values);
+  if (team()) data = detail::as_slab(data, request.split_mode, team());
   if (request.nan_is_missing) data = data.with_nan_missing();
-  if (weights != nullptr) data = data.with_weights(std::get<LoadedTensor<S>>(*weights).view());
-  return fit_any_model(data, values.view(), request);
+  const TensorRef<const S> weighing =
+      weights != nullptr ? std::get<StoredTensor<S>>(*weights).entries() : detail::DataRef<S>();
+  if (weights != nullptr) data = data.with_weights(weighing);
+  FitResult result = fit_any_model(data, request);
+  if (result.summary.missing_entries > 0)
+    result.unobserved =
+        count_unobserved(data.entries(), weighing.data(), request.model == ModelKind::tucker1);
+  return result;
 }
 
 }  // namespace
 
-FitResult fit_model(const DataValues& values, const DataValues* weights,
+FitResult fit_model(const InputValues& values, const InputValues* weights,
                     const FitRequest& request) {
-  if (const auto* const narrow = std::get_if<LoadedTensor<float>>(&values))
+  if (const auto* const narrow = std::get_if<StoredTensor<float>>(&values))
     return fit_dense(*narrow, weights, request);
-  if (const auto* const wide = std::get_if<LoadedTensor<double>>(&values))
+  if (const auto* const wide = std::get_if<StoredTensor<double>>(&values))
     return fit_dense(*wide, weights, request);
-  return fit_any_model<double>(Objective(std::get<SparseTensor<double>>(values)), {}, request);
+  return fit_any_model<double>(Objective(std::get<SparseTensor<double>>(values)), request);
 }
 
 }  // namespace btd::cli

@@ -7,10 +7,10 @@
 #include "btd/solve/options.hpp"
 #include "btd/strategies/choices.hpp"
 #include "factorize/constraint_rules.hpp"
+#include "factorize/input_file.hpp"
 #include "factorize/models.hpp"
 #include "factorize/objectives.hpp"
 #include "factorize/result.hpp"
-#include "input/data_file.hpp"
 
 namespace btd::cli {
 
@@ -27,9 +27,14 @@ struct FitRequest {
   bool nan_is_missing;
   /// The factors of another fit to match the components with, if any.
   std::vector<Given> reference = {};
+
+  /// Matters only among several processes.
+  int split_mode = 0;
 };
 
-/// `weights` lie as the values do, and may be null.
-FitResult fit_model(const DataValues& values, const DataValues* weights, const FitRequest& request);
+/// `weights` lie as the values do, and may be null. Of several processes, only the first gets the
+/// factors.
+FitResult fit_model(const InputValues& values, const InputValues* weights,
+                    const FitRequest& request);
 
 }  // namespace btd::cli

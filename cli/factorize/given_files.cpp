@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "btd/io/npy.hpp"
+#include "btd/io/saved_model.hpp"
 #include "btd/models/ranks.hpp"
 #include "factor.hpp"
 #include "input/table.hpp"
@@ -33,6 +34,9 @@ EarlierRun read_earlier_run(const std::filesystem::path& folder, const std::stri
   const auto path = folder / "summary.json";
   try {
     const auto summary = nlohmann::json::parse(std::ifstream(path));
+    detail::naming_file(path, [&] {
+      detail::require_known_version(summary.at("format_version").get<std::uint64_t>());
+    });
     const auto& settings = summary.at("settings");
     return {row_named(models, settings.at("model").get<std::string>(), "its model"),
             shape_from(summary.at("rank")),
@@ -81,9 +85,21 @@ std::vector<Given> read_given(std::span<const GivenFile> files) {
   return given;
 }
 
-void adopt_earlier_fit(const std::filesystem::path& folder, const DataFile& data,
+void add_saved_start(const std::filesystem::path& started_from, std::vector<Given>& given,
+                     std::optional<Ranks>& ranks) {
+  std::vector<Given> saved = load_factors(started_from);
+  if (!ranks)
+    ranks = detail::naming_file(started_from,
+                                [&] { return Ranks(detail::shape_and_ranks(saved).second); });
+  for (Given& factor : saved) {
+    if (std::ranges::count(given, factor.factor, &Given::factor) == 0)
+      given.push_back(std::move(factor));
+  }
+}
+
+void adopt_earlier_fit(const std::filesystem::path& folder, const InputFile& data,
                        FactorizeSettings& settings) {
-  const Shape data_shape = shape_of(data.values);
+  const Shape data_shape = data.shape;
   const EarlierRun earlier = read_earlier_run(folder, "--project");
   detail::require_like_samples(data_shape, earlier.data_shape);
   require_same_columns(

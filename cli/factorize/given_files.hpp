@@ -7,8 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "btd/models/ranks.hpp"
+#include "factorize/input_file.hpp"
 #include "factorize/settings.hpp"
-#include "input/data_file.hpp"
 
 namespace btd::cli {
 
@@ -19,9 +20,14 @@ GivenFile parse_given(std::string_view text, std::string_view option, bool froze
 
 std::vector<Given> read_given(std::span<const GivenFile> files);
 
+/// Adds the factors of `started_from` that are not given already, and takes their ranks unless
+/// these are stated.
+void add_saved_start(const std::filesystem::path& started_from, std::vector<Given>& given,
+                     std::optional<Ranks>& ranks);
+
 /// Takes the model, the ranks and, unless the settings have their own, the constraints, objective
 /// and penalties of the run in `folder`, and freezes all of its factors but mode0.
-void adopt_earlier_fit(const std::filesystem::path& folder, const DataFile& data,
+void adopt_earlier_fit(const std::filesystem::path& folder, const InputFile& data,
                        FactorizeSettings& settings);
 
 /// The factors in `folder`, which must be those of this model for data of this shape.

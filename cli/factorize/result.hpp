@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "btd/core/team.hpp"
 #include "btd/solve/summary.hpp"
 #include "btd/stats/table.hpp"
 #include "factor.hpp"
@@ -18,7 +19,13 @@ struct FitResult {
   Diagnostics diagnostics;
   std::optional<double> core_consistency = {};  ///< For CP.
   std::optional<Comparison> comparison = {};
-  /// The data with the model's values in its gaps, if it has any.
+
+  /// How many of the model's rows no observed entry bears on.
+  Index unobserved = 0;
+
+  /// Among several processes: what the first put into exchanges during the fit.
+  Traffic traffic = {};
+  /// The data with the model's values in its gaps, if it has any and one process holds it all.
   std::optional<std::variant<Array<float>, Array<double>>> filled = {};
 };
 

@@ -36,8 +36,8 @@ std::vector<std::string> FactorizeRun::warnings() const {
     sentences.emplace_back(
         "The fit is worse than a model of zeros; check that the constraints suit the scale of the "
         "data.");
-  if (unobserved > 0) {
-    sentences.push_back("The data leaves " + counted(unobserved, "row") +
+  if (result.unobserved > 0) {
+    sentences.push_back("The data leaves " + counted(result.unobserved, "row") +
                         " of the factors without any observed entry, so the values there, and "
                         "those filled in from them, are only guesses.");
   }

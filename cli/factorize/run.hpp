@@ -19,8 +19,6 @@ struct FactorizeRun {
   /// The input's names along each mode, where it has them, and the heading of mode 0's.
   std::vector<std::vector<std::string>> names;
   std::string row_heading;
-  /// How many of the model's rows no observed entry bears on.
-  Index unobserved;
 
   /// "3", or "4, 3, 2".
   [[nodiscard]] std::string rank_text() const;

@@ -68,6 +68,13 @@ struct FactorizeSettings {
   std::optional<std::filesystem::path> projected_on;
   /// The results of an earlier run, whose components are matched with this one's.
   std::optional<std::filesystem::path> compared_with;
+  /// An earlier run's results, a saved model or a checkpoint, whose factors are the start.
+  std::optional<std::filesystem::path> started_from;
+
+  std::optional<std::filesystem::path> checkpoint_folder;
+  std::optional<double> checkpoint_seconds;
+  std::optional<int> split_mode;
+
   Options options;
 
   [[nodiscard]] std::string objective_name() const { return objective.value_or("l2"); }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "evidence_json.hpp"
+#include "processes.hpp"
 #include "text.hpp"
 
 namespace btd::cli {
@@ -34,6 +35,8 @@ Json settings_json(const FactorizeRun& run) {
       {"constraints", by_factor},
       {"constraint_arguments", run.settings.constraints},
       {"given", given},
+      {"started_from",
+       run.settings.started_from ? Json(run.settings.started_from->string()) : Json()},
       {"max_rank", run.request.ranks ? Json() : Json(run.settings.search.max_rank)},
       {"rank_estimator",
        run.request.ranks ? Json() : Json(name_in(estimator_names, run.settings.search.estimator))},
@@ -75,6 +78,14 @@ Json evidence_json(const FitResult& result) {
           {"comparison", comparison}};
 }
 
+Json processes_json(const FactorizeRun& run) {
+  if (!team()) return {};
+  return {{"count", team()->size()},
+          {"split_mode", run.request.split_mode},
+          {"bytes_sent", run.result.traffic.bytes},
+          {"exchanges", run.result.traffic.exchanges}};
+}
+
 }  // namespace
 
 Json summary_json(const FactorizeRun& run) {
@@ -96,7 +107,9 @@ Json summary_json(const FactorizeRun& run) {
             {"stages", summary.stages},
             {"warnings", run.warnings()}};
   json.update(evidence_json(run.result));
-  json.update({{"settings", settings_json(run)}, {"version", BTD_VERSION}});
+  json.update({{"processes", processes_json(run)},
+               {"settings", settings_json(run)},
+               {"version", BTD_VERSION}});
   return json;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
-// Everything but btd/io/.
+// Everything but btd/demix/, btd/io/ and btd/mpi/.
 
 #include "btd/constraints/all.hpp"
 #include "btd/factorize.hpp"
 #include "btd/models/cp.hpp"
 #include "btd/models/tucker.hpp"
 #include "btd/models/tucker1.hpp"
+#include "btd/strategies/core_consistency.hpp"
 #include "btd/strategies/diagnostics.hpp"
 #include "btd/strategy.hpp"
 

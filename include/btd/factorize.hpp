@@ -43,7 +43,6 @@ template <Model M, Input Data, class How, class Solve, Real S = typename M::Scal
                             const Options& options) {
   const Stopwatch stopwatch;
   require_data_shape(shape_of(Y));
-  options.validate();
   Array<S> compact;
   Task<S> task{subproblems_of<M>, {}, ranks, options, stopwatch};
   if constexpr (UpdateFor<How, S>) {
@@ -56,10 +55,11 @@ template <Model M, Input Data, class How, class Solve, Real S = typename M::Scal
   } else {
     Objective(Y).state(task);
   }
-  const TensorRef<const S> data = task.data;
+  options.validate();
+  const DataRef<S> data = task.data;
   const Solved<S> solver = solve(std::move(task));
 
-  Fit<M> fit{blank_model<M>(data, solver->ranks()), std::move(solver->summary()),
+  Fit<M> fit{blank_model<M, S>(data, solver->ranks().for_any_shape()), std::move(solver->summary()),
              solver->take_table()};
   for (const FactorId id : fit.model.factor_ids()) solver->write_factor(id, fit.model.factor(id));
   fit.summary.seconds = stopwatch.seconds();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "btd/core/stored_tensor.hpp"
 #include "btd/objectives/losses.hpp"
 #include "btd/solve/sparse_input.hpp"
 #include "btd/strategies/task.hpp"
@@ -27,12 +28,14 @@ class Objective {
   template <Viewable Data>
   explicit Objective(const Data& Y) : data_(const_view(Y)) {}
 
+  explicit Objective(const StoredTensor<S>& Y) : data_(Y.entries()) {}
+
   template <Sparse Data>
   explicit Objective(const Data& Y) {
     if constexpr (detail::EigenSparse<Data>) {
-      data_ = {nullptr, {Y.rows(), Y.cols()}};
+      data_ = TensorRef<const S>(nullptr, {Y.rows(), Y.cols()});
     } else {
-      data_ = {nullptr, Y.shape()};
+      data_ = TensorRef<const S>(nullptr, Y.shape());
     }
     detail::require_sparse_shape(shape());
     state_sparse_ = [&Y, sizes = shape()](bool flattens, detail::Threads threads, Terms& terms) {
@@ -97,6 +100,21 @@ class Objective {
   /// For the library: checks the data, and puts it and the terms in a task.
   void state(detail::Task<S>& task) const;
 
+  /// For the library. Of sparse data, it gives only the shape.
+  [[nodiscard]] const detail::DataRef<S>& entries() const { return data_; }
+
+  /// For btd/mpi/: this data as a slab. `share` readies a task on it, given a description of the
+  /// objective.
+  using Share = void (*)(detail::Task<S>&, const std::string&);
+  [[nodiscard]] Objective shared(const detail::Slab& slab, std::shared_ptr<const detail::Team> team,
+                                 Share share) const {
+    Objective changed = *this;
+    changed.data_.slab = slab;
+    changed.team_ = std::move(team);
+    changed.share_ = share;
+    return changed;
+  }
+
  private:
   using Terms = detail::ObjectiveTerms<S>;
 
@@ -116,12 +134,22 @@ class Objective {
   }
 
   void require_data_shaped(const char* what, const Shape& found) const {
-    if (found != shape())
-      detail::refuse("the shape of the ", what, " is ", found, ", but the data's is ", shape());
+    detail::check_together(team_.get(), [&] {
+      if (found != shape())
+        detail::refuse("the shape of the ", what, " is ", found, ", but the data's is ", shape());
+    });
+  }
+
+  [[nodiscard]] std::string description() const {
+    std::string listed = detail::text(loss_ ? loss_->traits().name : "", squares_ != nullptr,
+                                      weights_ || mask_, nan_is_missing_);
+    for (const auto& [factor, penalty] : penalties_) listed += factor.name() + penalty.name();
+    return listed;
   }
 
   void state_dense(Terms& terms) const {
-    terms.observed = detail::without_gaps(data_, terms.own_observed);
+    terms.observed = {detail::without_gaps<S>(data_, terms.own_observed), data_.decoder,
+                      data_.slab};
     const StorageOrder storage = terms.observed.storage();
     if (weights_ && !mask_ && weights_->is_dense(storage)) {
       terms.weights = weights_->data();
@@ -139,7 +167,9 @@ class Objective {
     if (!loss_ && (terms.missing > 0 || terms.weights != nullptr)) terms.loss = squares_;
   }
 
-  TensorRef<const S> data_;  ///< Only a shape, if it is sparse.
+  detail::DataRef<S> data_;  ///< It may have gaps.
+  std::shared_ptr<const detail::Team> team_;
+  Share share_ = nullptr;
   std::function<detail::Magnitude(bool, detail::Threads, Terms&)> state_sparse_;
   std::optional<TensorRef<const S>> weights_;
   std::shared_ptr<const Array<S>> mask_;
@@ -152,6 +182,9 @@ class Objective {
 
 template <Viewable Data>
 Objective(const Data&) -> Objective<ScalarOf<Data>, order_of<Data>>;
+template <Real S>
+Objective(const StoredTensor<S>&) -> Objective<S>;
+
 template <Sparse Data>
 Objective(const Data&)
     -> Objective<typename Data::Scalar, detail::EigenSparse<Data> ? 2 : Eigen::Dynamic>;
@@ -159,12 +192,13 @@ Objective(const Data&)
 template <Real S, int Order>
 void Objective<S, Order>::state(detail::Task<S>& task) const {
   const auto terms = std::make_shared<Terms>(Terms{loss_, penalties_, localize_});
+  task.data = data_;
+  if (share_ != nullptr) share_(task, description());
   if (is_sparse()) {
     if (loss_ && !loss_->traits().linear_at_zero) {
       detail::refuse("sparse data takes least squares or the kl loss, not ", loss_->traits().name,
                      ": make it dense");
     }
-    task.data = data_;
     task.magnitude = state_sparse_(task.subproblems(data_, 1)->structure().flattens(),
                                    detail::Threads(task.options.threads), *terms);
   } else {

@@ -7,6 +7,7 @@
 #include "btd/factorize.hpp"
 #include "btd/strategies/rank_search.hpp"
 #include "btd/strategies/restarts.hpp"
+#include "btd/strategies/resumption.hpp"
 
 namespace btd {
 
@@ -46,13 +47,14 @@ Solved<S> solve_at_found_ranks(const RankSearch& search, const Strategy& strateg
 
 }  // namespace detail
 
-/// `factorize`, by multiscale or from several starts.
+/// `factorize`, by multiscale, from several starts, or with checkpoints.
 template <template <class, int> class Kind, Input Data, Method<InputScalar<Data>> How>
   requires Model<ModelFor<Kind, Data>>
 Fit<ModelFor<Kind, Data>> factorize(const Data& Y, const Ranks& ranks, const How& how,
                                     const Options& options, const Strategy& strategy) {
   using S = InputScalar<Data>;
-  const auto solve = [&](const detail::Task<S>& task) {
+  const auto solve = [&](detail::Task<S> stated) {
+    const detail::Task<S> task = detail::with_checkpoints(std::move(stated), strategy);
     return detail::solve_by(strategy, task, task);
   };
   return detail::fit_by<ModelFor<Kind, Data>>(solve, Y, ranks, how,
@@ -68,7 +70,8 @@ Fit<ModelFor<Kind, Data>> factorize(const Data& Y, const Search& search,
                                     const Strategy& strategy = {}) {
   using S = InputScalar<Data>;
   const auto solve = [&](detail::Task<S> task) {
-    return detail::solve_at_found_ranks(search, strategy, std::move(task));
+    return detail::solve_at_found_ranks(search, strategy,
+                                        detail::with_checkpoints(std::move(task), strategy));
   };
   return detail::fit_by<ModelFor<Kind, Data>>(solve, Y, 1, how,
                                               detail::with_lasting_cancellation(options));

@@ -70,6 +70,8 @@ require_test_tools() {
   require has_library "${test_libraries[@]}"
 }
 
+require_mpi() { require has_program mpirun:openmpi-bin mpicxx:libopenmpi-dev; }
+
 # require_conda_packages FOLDER PACKAGE...  Keeps an environment of conda-forge packages there.
 require_conda_packages() {
   local folder=$1 package conda action=create missing=()

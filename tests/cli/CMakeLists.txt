@@ -14,3 +14,8 @@ target_compile_definitions(btd_cli_tests PRIVATE BTD_COMMAND="$<TARGET_FILE:btd_
 target_compile_options(btd_cli_tests PRIVATE -O0)
 add_dependencies(btd_cli_tests btd_cli)
 btd_discover_tests(btd_cli_tests)
+
+if(BTD_HAS_MPI)
+  target_compile_definitions(btd_cli_tests PRIVATE BTD_MPIRUN="${MPIEXEC_EXECUTABLE}")
+  btd_add_mpi_test("the command under mpirun" 3 $<TARGET_FILE:btd_cli_tests> "[mpi]")
+endif()

@@ -8,19 +8,20 @@
 
 namespace btd::test {
 
-Process::Process(Arguments arguments, const std::function<void()>& prepare) {
-  arguments.insert(arguments.begin(), BTD_COMMAND);
+Process::Process(Arguments arguments, const std::function<void()>& prepare,
+                 const std::string& program) {
+  arguments.insert(arguments.begin(), program);
   std::vector<char*> pointers;
   for (auto& argument : arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
 
   id_ = fork();
-  if (id_ < 0) throw std::runtime_error("cannot start " BTD_COMMAND);
+  if (id_ < 0) throw std::runtime_error("cannot start " + program);
   if (id_ == 0) {
     dup2(creat((captured_ / "out").c_str(), 0600), STDOUT_FILENO);
     dup2(creat((captured_ / "err").c_str(), 0600), STDERR_FILENO);
     prepare();
-    execv(BTD_COMMAND, pointers.data());
+    execv(program.c_str(), pointers.data());
     _exit(127);
   }
 }

@@ -18,11 +18,13 @@ struct Outcome {
   std::string err;
 };
 
-/// The built btd command, running.
+/// The built btd command, or what launches it, running.
 class Process {
  public:
   /// `prepare` runs in the new process just before the command starts.
-  explicit Process(Arguments arguments, const std::function<void()>& prepare = [] {});
+  explicit Process(
+      Arguments arguments, const std::function<void()>& prepare = [] {},
+      const std::string& program = BTD_COMMAND);
   ~Process();
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;

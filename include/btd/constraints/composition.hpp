@@ -64,8 +64,10 @@ class Composition {
              .symmetric = all.symmetric && one.symmetric,
              .scaling =
                  (all.is_box && all.cone && one.scaling) || (all.scaling && one.is_box && one.cone),
+             .scaled_norm = std::max(all.scaled_norm, one.scaled_norm),
              .on_any_grid = joint_grid_scaling(all, one)};
     });
+    if (!all.scaling) all.scaled_norm = 0;
     if (all.bounds.lower > all.bounds.upper) {
       detail::refuse("no point meets these constraints together: ", name());
     }

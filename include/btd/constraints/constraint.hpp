@@ -55,6 +55,9 @@ struct ConstraintTraits {
   bool symmetric = false;
   /// `apply` clamps to the bounds, each 0 or infinite, and then multiplies each group by a number.
   bool scaling = false;
+  /// If positive, that number gives each group a fixed p-norm, and this is p.
+  double scaled_norm = 0;
+
   /// There is an `apply(x, weights)` that finds the nearest point in sum (x - y)^2 / weights.
   bool weighted = false;
   /// If not negative, the constraint is that the slices along this mode are orthonormal.

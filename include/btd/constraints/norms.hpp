@@ -56,7 +56,10 @@ struct Scaled {
 
   [[nodiscard]] Scaled averaged(Index count) const { return {p, norm, count}; }
   [[nodiscard]] ConstraintTraits traits(Index /*length*/) const {
-    return {.symmetric = true, .scaling = true, .on_any_grid = GridScaling{1 / p}};
+    return {.symmetric = true,
+            .scaling = true,
+            .scaled_norm = fibres == 1 ? p : 0,
+            .on_any_grid = GridScaling{1 / p}};
   }
   [[nodiscard]] std::string name() const { return detail::text("scaled(", p, ", ", norm, ")"); }
 

@@ -33,7 +33,11 @@ class Parts {
 
   [[nodiscard]] int size() const { return static_cast<int>(order_.size()); }
   [[nodiscard]] const std::tuple<Ts...>& tuple() const { return parts_; }
-  void shuffle(Random& random) { random.shuffle(std::span(order_)); }
+  /// The new order does not depend on the last, so a checkpoint need not hold it.
+  void shuffle(Random& random) {
+    for (int position = 0; position < size(); ++position) at(order_, position) = position;
+    random.shuffle(std::span(order_));
+  }
 
   /// Which part runs at a position of the current order.
   [[nodiscard]] int index_at(int position) const { return at(order_, position); }

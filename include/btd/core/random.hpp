@@ -17,11 +17,17 @@ class Random {
   explicit Random(std::uint64_t seed = 0) : state_(seed) { state_ = bits(); }
 
   std::uint64_t bits() {
-    std::uint64_t z = state_ += 0x9E3779B97F4A7C15U;
+    std::uint64_t z = state_ += increment;
     z = (z ^ (z >> 30U)) * 0xBF58476D1CE4E5B9U;
     z = (z ^ (z >> 27U)) * 0x94D049BB133111EBU;
     return z ^ (z >> 31U);
   }
+
+  /// As if `bits` were called this many times.
+  void skip(Index draws) { state_ += increment * static_cast<std::uint64_t>(draws); }
+
+  /// For saving and restoring.
+  std::uint64_t& state() { return state_; }
 
   /// Uniform on [0, 1).
   double uniform() {
@@ -45,6 +51,8 @@ class Random {
   }
 
  private:
+  static constexpr std::uint64_t increment = 0x9E3779B97F4A7C15U;
+
   std::uint64_t state_;
 };
 

@@ -28,7 +28,7 @@ class ModeProducts {
  public:
   /// Starts a chain from scale * tensor, which has no gaps. Call `forget` if it has changed.
   /// If the tensor is sparse, `first` is its unfolding along the first mode to be contracted.
-  void start(const TensorRef<const S>& tensor, S scale = 1, const Unfolding<S>& first = {}) {
+  void start(const detail::DataRef<S>& tensor, S scale = 1, const Unfolding<S>& first = {}) {
     result_ = tensor;
     first_ = first;
     scale_ = scale;
@@ -49,9 +49,17 @@ class ModeProducts {
       stage.version = version;
       known_ = depth_;
     }
-    result_ = {stage.values.ref().data, shape,
-               strides_with_slowest(shape, result_.strides(), mode)};
+    result_ = {
+        {stage.values.ref().data, shape, strides_with_slowest(shape, result_.strides(), mode)},
+        {},
+        result_.slab.mode != mode ? result_.slab : detail::Slab{}};
     scale_ = 1;
+  }
+
+  /// Contracting the mode that a team shares leaves each process a term of the result. This adds
+  /// them up.
+  void add_over(const detail::Team* team) {
+    detail::total(team, detail::at(stages_, depth_ - 1).values.ref());
   }
 
   /// X x_mode A
@@ -59,7 +67,7 @@ class ModeProducts {
     contract(mode, detail::transpose_into(transposed_, A), threads);
   }
 
-  [[nodiscard]] const TensorRef<const S>& result() const { return result_; }
+  [[nodiscard]] const detail::DataRef<S>& result() const { return result_; }
 
  private:
   struct Stage {
@@ -69,7 +77,7 @@ class ModeProducts {
 
   std::array<Stage, max_order> stages_;
   detail::MatrixBuffer<S> transposed_;
-  TensorRef<const S> result_;
+  detail::DataRef<S> result_;
   Unfolding<S> first_;
   S scale_ = 1;
   int depth_ = 0;

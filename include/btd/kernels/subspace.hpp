@@ -9,12 +9,15 @@ namespace btd::kernels {
 
 /// Makes column c of V a unit vector orthogonal to the columns before it, by Gram-Schmidt done
 /// twice. A column that lies in their span becomes zero. Returns its distance from that span.
-[[gnu::noinline]] inline double orthonormalize_column(MatrixRef<double> V, Index c) {
+/// A team shares the rows.
+[[gnu::noinline]] inline double orthonormalize_column(MatrixRef<double> V, Index c,
+                                                      const detail::Team* team = nullptr) {
   const MatrixRef<double> v = V.col(c);
   double distance = 1;
   for (int round = 0; round < 2; ++round) {
-    for (Index k = 0; k < c; ++k) add_multiple(v, -inner_product<double>(V.col(k), v), V.col(k));
-    const double norm = std::sqrt(squared_norm<double>(v));
+    for (Index k = 0; k < c; ++k)
+      add_multiple(v, -detail::total(team, inner_product<double>(V.col(k), v)), V.col(k));
+    const double norm = std::sqrt(detail::total(team, squared_norm<double>(v)));
     multiply_by(v, norm > (round == 0 ? 0 : 0.5) ? 1 / norm : 0);
     distance *= norm;
   }
@@ -54,7 +57,7 @@ class SubspaceIteration {
       for (Index k = 0; k <= c; ++k)
         H(k, c) = H(c, k) = inner_product<double>(rotated.col(k), W.col(c));
     }
-    const MatrixRef<const double> Q = eigen_.decompose(H);
+    const MatrixRef<const double> Q = eigen_.decompose(detail::total(Y_.shares_length, H));
     detail::fill(rotated, 0);
     for (Index c = 0; c < V.cols; ++c) {
       for (Index k = 0; k < V.cols; ++k) add_multiple(rotated.col(c), Q(k, c), W.col(k));
@@ -71,6 +74,11 @@ class SubspaceIteration {
 
  private:
   MatrixRef<double> multiply_by_gram(MatrixRef<const S> V) {
+    if (Y_.shares_length != nullptr) {
+      detail::MatrixBuffer<S> T;
+      Y_.times(V, T.resize(Y_.fibres(), V.cols), threads_);
+      return Y_.transposed_times(detail::total(Y_.shares_length, T.ref()), sum_, threads_);
+    }
     const detail::Tiling tiles = Y_.tiling(V.cols, threads_);
     sum_.reset(tiles.parts, Y_.length, V.cols);
     detail::for_each_tile(tiles, [&](int part, Index first, Index count) {
@@ -78,12 +86,13 @@ class SubspaceIteration {
       Y_.times(first, V, T, Fetch::first_half);
       Y_.add_transposed_times(first, T, sum_, part, Fetch::second_half);
     });
-    return sum_.total();
+    return detail::total(Y_.shares_fibres, sum_.total());
   }
 
   void orthonormalize_into(MatrixRef<S> V, MatrixRef<double> W) {
     const MatrixRef<double> growths = growths_.resize(W.cols, 1);
-    for (Index c = 0; c < W.cols; ++c) growths(c, 0) = orthonormalize_column(W, c);
+    for (Index c = 0; c < W.cols; ++c)
+      growths(c, 0) = orthonormalize_column(W, c, Y_.shares_length);
     detail::assign(V, W);
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "btd/core/data_ref.hpp"
 #include "btd/core/matrix_ref.hpp"
 #include "btd/core/parallel.hpp"
 #include "btd/kernels/combine.hpp"
@@ -29,27 +30,61 @@ struct Unfolding {
   /// If set, this holds the `after` fibres, and there is no `data`.
   const SparseFibres<S>* sparse = nullptr;
 
+  /// If set, this holds the entries, and there is no `data`.
+  detail::Decoder<S> decoder = {};
+
+  /// Where processes share the tensor, each holds some of the fibres, or else a part of every
+  /// fibre. The products here are of this process's slab alone.
+  const detail::Team* shares_fibres = nullptr;
+  const detail::Team* shares_length = nullptr;
+
   /// The fibres along one mode of a tensor that has no gaps, whatever the order of its modes.
-  static Unfolding along(const TensorRef<const S>& tensor, int mode, S scale = 1) {
+  [[gnu::noinline]] static Unfolding along(const detail::DataRef<S>& tensor, int mode,
+                                           S scale = 1) {
     const Index length = tensor.shape()[mode];
     const Index before = length == 1 ? tensor.size() : tensor.strides()[mode];
-    return {tensor.data(), before, length, tensor.size() / (before * length), scale};
+    Unfolding Y{tensor.data(), before, length, tensor.size() / (before * length), scale};
+    Y.decoder = tensor.decoder;
+    (tensor.slab.mode == mode ? Y.shares_length : Y.shares_fibres) = tensor.slab.team;
+    return Y;
   }
 
   [[nodiscard]] Index fibres() const { return before * after; }
 
-  /// The first entry of a fibre, unscaled. The others follow `before` apart.
-  [[nodiscard]] const S* fibre(Index index) const {
-    return data + index % before + before * length * (index / before);
+  S operator()(Index index, Index k) const {
+    S entry = 0;
+    copy_entries(offset_of(index) + before * k, 1, {&entry, 1, 1});
+    return scale * entry;
   }
-  S operator()(Index index, Index k) const { return scale * fibre(index)[before * k]; }
+
+  /// out(r, c) = the unscaled entry at offset + r + c * stride in memory.
+  [[gnu::noinline]] void copy_entries(Index offset, Index stride, MatrixRef<S> out) const {
+    if (decoder) {
+      decoder(offset, stride, out);
+    } else if (out.rows > 1) {
+      detail::assign(out, MatrixRef<const S>{data + offset, out.rows, out.cols, stride});
+    } else {
+      for (Index c = 0; c < out.cols; ++c) out(0, c) = data[offset + c * stride];
+    }
+  }
+
+  /// out(r, c) = the unscaled entry k + c of fibre first + r.
+  void copy_block(Index first, Index k, MatrixRef<S> out) const {
+    Index b = first % before;
+    Index slab = (first - b) * length + k * before;
+    for (Index row = 0; row < out.rows; slab += before * length, b = 0) {
+      const Index run = std::min(before - b, out.rows - row);
+      copy_entries(slab + b, before, out.middle_rows(row, run));
+      row += run;
+    }
+  }
 
   /// The listed fibres, as columns.
   [[gnu::noinline]] void copy_fibres(std::span<const Index> listed, MatrixRef<S> out) const {
     if (sparse != nullptr) return sparse->copy_fibres(listed, scale, out);
     for (Index c = 0; c < out.cols; ++c) {
-      const S* const entries = fibre(detail::at(listed, c));
-      for (Index k = 0; k < length; ++k) out(k, c) = scale * entries[before * k];
+      copy_entries(offset_of(detail::at(listed, c)), before, {&out(0, c), 1, length});
+      for (Index k = 0; k < length; ++k) out(k, c) *= scale;
     }
   }
 
@@ -157,6 +192,11 @@ struct Unfolding {
   /// Shorter runs of memory than this do not fill the vector kernels.
   static constexpr Index shortest_run = 128 / sizeof(S);
 
+  /// Of a fibre's first entry. The others follow `before` apart.
+  [[nodiscard]] Index offset_of(Index fibre) const {
+    return fibre % before + before * length * (fibre / before);
+  }
+
   [[nodiscard]] bool fibres_are_columns() const { return before == 1 && length >= shortest_run; }
 
   [[nodiscard]] bool is_gathered() const {
@@ -168,7 +208,7 @@ struct Unfolding {
                                                              Fetch fetch) const {
     constexpr Index cached_entries = Index{1024} * 1024 / sizeof(S);
     const Index size = fibres() * length;
-    if (fetch == Fetch::none || size < cached_entries || is_gathered()) return {};
+    if (fetch == Fetch::none || size < cached_entries || is_gathered() || decoder) return {};
     // Two panels this large would evict each other, so fetch just ahead within this one.
     if (panel.rows * panel.cols > 2 * cached_entries) {
       return panel.middle_cols(std::min<Index>(32, panel.cols - 1), panel.cols);
@@ -187,31 +227,50 @@ struct Unfolding {
   /// holds `rows` fibres, as its columns if fibres_are_columns() and else as its rows.
   template <class Visit>
   void for_each_panel(Index first, Index count, Fetch fetch, Visit visit) const {
-    const bool gathered = is_gathered();
-    for (Index row = 0, rows = count; row < count; row += rows) {
-      const Index b = (first + row) % before;
-      const S* const start = data + b + (first + row - b) * length;
-      MatrixRef<const S> panel{start, length, count};
-      if (!fibres_are_columns()) {
-        rows = gathered ? count : std::min(count - row, before - b);
-        panel = gathered ? gather(first, count, fetch)
-                         : MatrixRef<const S>{start, rows, length, before};
-      }
+    for (Index row = 0, rows = 0; row < count; row += rows) {
+      const MatrixRef<const S> panel = panel_at(first, row, count, fetch);
+      rows = fibres_are_columns() ? panel.cols : panel.rows;
       visit(panel, row, rows);
     }
   }
 
-  [[nodiscard, gnu::noinline]] MatrixRef<const S> gather(Index first, Index count,
-                                                         Fetch fetch) const {
+  /// The panel that begins `row` fibres into a tile. One that has to be copied stays for the tile's
+  /// second product.
+  [[nodiscard, gnu::noinline]] MatrixRef<const S> panel_at(Index first, Index row, Index count,
+                                                           Fetch fetch) const {
+    const bool gathered = is_gathered();
+    const Index rows = gathered ? count : std::min(count - row, before - (first + row) % before);
+    const Index offset = offset_of(first + row);
+    MatrixRef<S> panel = fibres_are_columns() ? MatrixRef<S>{nullptr, length, count}
+                                              : MatrixRef<S>{nullptr, rows, length};
+    const Index stride = fibres_are_columns() ? length : before;
+    if (!gathered && !decoder) return {data + offset, panel.rows, panel.cols, stride};
+
     const bool shared = fetch == Fetch::first_half || fetch == Fetch::second_half;
-    const MatrixRef<S> panel = shared ? detail::scratch_matrix<S, Fetch>(count, length)
-                                      : detail::scratch_matrix<S, Unfolding>(count, length);
-    if (fetch == Fetch::second_half) return panel;
+    panel.data = row * length + (shared ? detail::thread_scratch<S, Fetch>(count * length)
+                                        : detail::thread_scratch<S, Unfolding>(count * length));
+    if (fetch != Fetch::second_half)
+      gathered ? gather(first, panel) : decoder(offset, stride, panel);
+    return panel;
+  }
+
+  void gather(Index first, MatrixRef<S> panel) const {
     const Index step = before;
     const Index slab = before * length;
+    const Index count = panel.rows;
+    const Index skipped = first % before;
+    const Index origin = (first - skipped) * length;
+    const S* slabs = nullptr;
+    if (decoder) {
+      const MatrixRef<S> decoded = detail::scratch_matrix<S, detail::Decoder<S>>(
+          detail::divide_up(skipped + count, before) * slab, 1);
+      decoder(origin, decoded.rows, decoded);
+      slabs = decoded.data;
+    } else {
+      slabs = data + origin;
+    }
     for (Index lead = 0; lead < std::min(before, count); ++lead) {
-      const Index b = (first + lead) % before;
-      const S* const start = data + b + (first + lead - b) * length;
+      const S* const start = slabs + offset_of(skipped + lead);
       for (Index k = 0; k < length; ++k) {
         const S* from = start + k * step;
         S* const to = &panel(0, k);
@@ -219,7 +278,6 @@ struct Unfolding {
         for (Index row = lead; row < count; row += step, from += slab) to[row] = *from;
       }
     }
-    return panel;
   }
 
   /// |scale * panel - left * right|^2, a few columns at a time.

@@ -47,7 +47,7 @@ class CP : public detail::ModeMatrices<S> {
     return cp_product<Order>(this->columns_at(Shape::filled(this->order(), r)));
   }
 
-  static std::unique_ptr<Subproblems<S>> subproblems(const TensorRef<const S>& data,
+  static std::unique_ptr<Subproblems<S>> subproblems(const detail::DataRef<S>& data,
                                                      const Ranks& ranks) {
     return std::make_unique<detail::CPSubproblems<S>>(data, ranks.single("CP"));
   }

@@ -16,8 +16,7 @@ namespace btd::detail {
 template <Real S>
 class CPSubproblems final : public Subproblems<S> {
  public:
-  CPSubproblems(const TensorRef<const S>& data, Index rank)
-      : Subproblems<S>(describe(data.shape(), rank), data) {
+  CPSubproblems(const DataRef<S>& data, Index rank) : Subproblems<S>(describe(data, rank), data) {
     CPSubproblems::set_data({data});
   }
 
@@ -93,10 +92,12 @@ class CPSubproblems final : public Subproblems<S> {
     }
   };
 
-  static typename Subproblems<S>::Structure describe(const Shape& shape, Index rank) {
+  static typename Subproblems<S>::Structure describe(const DataRef<S>& data, Index rank) {
+    const Shape shape = data.whole_shape();
     typename Subproblems<S>::Structure structure{.links = {{}}};
     for (int d = 0; d < shape.order(); ++d) {
-      structure.layouts.push_back(FactorLayout::matrix(mode(d), shape[d], rank));
+      structure.layouts.push_back(
+          FactorLayout::matrix(mode(d), data.shape()[d], rank, data.slab.of_matrix(d)));
       structure.links.front().push_back({d, 1});
       structure.factor_of_mode.push_back(d);
     }
@@ -107,7 +108,7 @@ class CPSubproblems final : public Subproblems<S> {
   /// The inner side is the run of modes in memory that keeps both sides' matrices smallest. Its
   /// matrix weighs more, since every tile of the data adds to all of it.
   void split_modes() {
-    const TensorRef<const S>& data = this->data().values;
+    const DataRef<S>& data = this->data().values;
     const Shape modes = modes_by_stride(data.strides());
     const auto size_at = [&](int k) { return data.shape()[static_cast<int>(modes[k])]; };
     Index least = std::numeric_limits<Index>::max();
@@ -120,6 +121,7 @@ class CPSubproblems final : public Subproblems<S> {
         if (cost >= least) continue;
         least = cost;
         Y_ = {data.data(), before, length, data.size() / (before * length), this->data().scale};
+        Y_.decoder = data.decoder;
         inner_ = {};
         outer_ = {};
         for (int k = 0; k < data.order(); ++k) {

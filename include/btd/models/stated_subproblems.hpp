@@ -74,7 +74,7 @@ class StatedSubproblems final : public Subproblems<S> {
 };
 
 template <Model M, Real S = typename M::Scalar>
-std::unique_ptr<Subproblems<S>> subproblems_of(const TensorRef<const S>& data, const Ranks& ranks) {
+std::unique_ptr<Subproblems<S>> subproblems_of(const DataRef<S>& data, const Ranks& ranks) {
   if constexpr (BringsSubproblems<M>) {
     return M::subproblems(data, ranks);
   } else {

@@ -60,9 +60,9 @@ class Tucker : public detail::ModeMatrices<S> {
     return detail::times_along_modes<Order>(weight, 0, this->columns_at(position));
   }
 
-  static std::unique_ptr<Subproblems<S>> subproblems(const TensorRef<const S>& data,
+  static std::unique_ptr<Subproblems<S>> subproblems(const detail::DataRef<S>& data,
                                                      const Ranks& ranks) {
-    return std::make_unique<detail::TuckerSubproblems<S>>(data, ranks.per_mode(data.shape()));
+    return std::make_unique<detail::TuckerSubproblems<S>>(data, ranks.per_mode(data.whole_shape()));
   }
 
  private:

@@ -57,7 +57,7 @@ class Tucker1 {
                                             {view(matrix_).slice(1, r)});
   }
 
-  static std::unique_ptr<Subproblems<S>> subproblems(const TensorRef<const S>& data,
+  static std::unique_ptr<Subproblems<S>> subproblems(const detail::DataRef<S>& data,
                                                      const Ranks& ranks) {
     return std::make_unique<detail::Tucker1Subproblems<S>>(data, ranks.single("Tucker1"));
   }

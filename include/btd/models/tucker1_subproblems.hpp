@@ -9,7 +9,7 @@ namespace btd::detail {
 template <Real S>
 class Tucker1Subproblems final : public Subproblems<S> {
  public:
-  Tucker1Subproblems(const TensorRef<const S>& data, Index rank)
+  Tucker1Subproblems(const DataRef<S>& data, Index rank)
       : Subproblems<S>(describe(data, rank), flatten(data)) {}
 
   void gram(int factor, FactorSet<S>& factors, Gram<S>& G) override {
@@ -29,22 +29,29 @@ class Tucker1Subproblems final : public Subproblems<S> {
 
  private:
   /// Y as the matrix whose mode f runs along the rows of factor f.
-  static TensorRef<const S> flatten(const TensorRef<const S>& data) {
+  static DataRef<S> flatten(const DataRef<S>& data) {
     const Index samples = data.shape()[0];
     const bool samples_fastest = data.storage() == StorageOrder::column_major;
-    return {data.data(),
-            {data.size() / samples, samples},
-            samples_fastest ? StorageOrder::row_major : StorageOrder::column_major};
+    Slab slab = data.slab;
+    slab.mode = data.slab.mode == 0 ? 1 : 0;
+    if (slab.mode == 0) slab.whole = data.whole_size() / samples;
+    return {{data.data(),
+             {data.size() / samples, samples},
+             samples_fastest ? StorageOrder::row_major : StorageOrder::column_major},
+            data.decoder,
+            slab};
   }
 
-  [[gnu::cold]] static typename Subproblems<S>::Structure describe(const TensorRef<const S>& data,
+  [[gnu::cold]] static typename Subproblems<S>::Structure describe(const DataRef<S>& data,
                                                                    Index rank) {
-    const Index samples = data.shape()[0];
-    return {.layouts = {FactorLayout::tensor(core, data.shape().with(0, rank), data.storage()),
-                        FactorLayout::matrix(mode(0), samples, rank)},
-            .links = {{{0, 0}, {1, 1}}},
-            .factor_of_mode = {0, 1},
-            .streamed = data.size() / samples >= samples ? 0 : 1};
+    const Index samples = data.whole_shape()[0];
+    return {
+        .layouts = {FactorLayout::tensor(core, data.shape().with(0, rank), data.storage(),
+                                         data.slab.mode > 0 ? data.slab : Slab{}),
+                    FactorLayout::matrix(mode(0), data.shape()[0], rank, data.slab.of_matrix(0))},
+        .links = {{{0, 0}, {1, 1}}},
+        .factor_of_mode = {0, 1},
+        .streamed = data.whole_size() / samples >= samples ? 0 : 1};
   }
 
   [[nodiscard]] int streamed() const { return this->structure().streamed.value_or(0); }

@@ -14,8 +14,8 @@ namespace btd::detail {
 template <Real S>
 class TuckerSubproblems final : public Subproblems<S> {
  public:
-  TuckerSubproblems(const TensorRef<const S>& data, const Shape& ranks)
-      : Subproblems<S>(describe(data.shape(), ranks), data), ranks_(ranks) {
+  TuckerSubproblems(const DataRef<S>& data, const Shape& ranks)
+      : Subproblems<S>(describe(data, ranks), data), ranks_(ranks) {
     TuckerSubproblems::set_data({data});
   }
 
@@ -32,7 +32,7 @@ class TuckerSubproblems final : public Subproblems<S> {
       for (int k = 0; k < order(); ++k) G.set(k, factors.self_gram((k + 1) % order()));
       return;
     }
-    small_.start(factors.tensor(order()));
+    small_.start({factors.tensor(order())});
     for (int d = 0; d < order(); ++d) {
       if (d == factor) continue;
       assign(matrix_.resize(ranks_[d], ranks_[d]), factors.self_gram(d));
@@ -66,10 +66,10 @@ class TuckerSubproblems final : public Subproblems<S> {
 
   /// The model is X A' along the mode that shrinks most, so X is the smallest it can be.
   double squared_residual(FactorSet<S>& factors) override {
-    const TensorRef<const S>& data = this->data().values;
+    const DataRef<S>& data = this->data().values;
     const int last = static_cast<int>(by_shrinkage_[0]);
     kernels::ModeProducts<S>& chain = halves_.front();
-    chain.start(factors.tensor(order()));
+    chain.start({factors.tensor(order())});
     for (const Index listed : modes_by_stride(data.strides())) {
       const int d = static_cast<int>(listed);
       if (d != last) chain.expand(d, factors.value(d), factors.threads());
@@ -84,10 +84,12 @@ class TuckerSubproblems final : public Subproblems<S> {
   }
 
  private:
-  static typename Subproblems<S>::Structure describe(const Shape& shape, const Shape& ranks) {
+  static typename Subproblems<S>::Structure describe(const DataRef<S>& data, const Shape& ranks) {
+    const Shape& shape = data.shape();
     typename Subproblems<S>::Structure structure{.kronecker_factor = shape.order()};
     for (int d = 0; d < shape.order(); ++d) {
-      structure.layouts.push_back(FactorLayout::matrix(mode(d), shape[d], ranks[d]));
+      structure.layouts.push_back(
+          FactorLayout::matrix(mode(d), shape[d], ranks[d], data.slab.of_matrix(d)));
       structure.links.push_back({{shape.order(), d}, {d, 1}});
       structure.factor_of_mode.push_back(d);
     }

@@ -14,7 +14,7 @@ template <Real S>
 class DensePass final : public EntryPass<S> {
  public:
   /// `data` and `weights` lie as the model's data does.
-  DensePass(const Subproblems<S>& model, const FactorSet<S>& factors, const S* data,
+  DensePass(const Subproblems<S>& model, const FactorSet<S>& factors, const DataRef<S>& data,
             const S* weights, const AnyLoss<S>& loss, const LossScales<S>& scales)
       : EntryPass<S>(loss, scales),
         model_(&model),
@@ -24,11 +24,15 @@ class DensePass final : public EntryPass<S> {
 
   void prepare(int mode) override {
     Y_ = model_->data().along(mode);
+    Y_.data = data_.data();
+    Y_.decoder = data_.decoder;
     sources_.prepare(*model_, *factors_, mode);
   }
 
   [[nodiscard]] Tiling row_tiles(Index rank, Threads threads) const override {
-    if (Y_.length < std::min<Index>(Y_.fibres(), 1024)) return {Y_.length};
+    // Only the calling thread may add up sums with other processes.
+    if (Y_.shares_fibres != nullptr || Y_.length < std::min<Index>(Y_.fibres(), 1024))
+      return {Y_.length};
     return {Y_.length, block_rows, 24, parts_for(Y_.length, rank, threads)};
   }
 
@@ -36,7 +40,7 @@ class DensePass final : public EntryPass<S> {
              Threads threads) const override {
     const Index width = block_fibres(X.rows);
     const Tiling tiles{Y_.fibres(), 16 * width, 24, parts_for(X.rows, X.cols, threads)};
-    if (tiles.parts == 1 && tiles.count <= tiles.tile)
+    if (tiles.parts == 1 && tiles.count <= tiles.tile && Y_.shares_fibres == nullptr)
       return sum_over({0, tiles.count}, first, X, frozen, sums, out);
     thread_local Sum kept[2];
     Sum& misfit = kept[0];
@@ -50,7 +54,7 @@ class DensePass final : public EntryPass<S> {
       misfit.partial(part)(1, 0) += found.squared_residual;
       total.add(part, term);
     });
-    assign(out, total.total());
+    assign(out, detail::total(sums != RowSums::none ? Y_.shares_fibres : nullptr, total.total()));
     const MatrixRef<double> both = misfit.total();
     return {both(0, 0), both(1, 0)};
   }
@@ -73,7 +77,7 @@ class DensePass final : public EntryPass<S> {
           });
       sources_.add_core_gradient({fibre, count}, T, total, part);
     });
-    copy(sources_.as_core(total.total()), out);
+    copy(sources_.as_core(detail::total(data_.slab.team, total.total())), out);
   }
 
  private:
@@ -155,9 +159,10 @@ class DensePass final : public EntryPass<S> {
         return rows_down ? MatrixRef<S>{&memory(0, k), count, fibres.count}
                          : MatrixRef<S>{&memory(0, k), fibres.count, count};
       };
-      const S* const data = gather(data_, fibres, first + row, rows_down, array(2));
+      const S* const data = gather(Y_, fibres, first + row, rows_down, array(2));
       const S* const weights = weights_ != nullptr
-                                   ? gather(weights_, fibres, first + row, rows_down, array(3))
+                                   ? gather({weights_, Y_.before, Y_.length, Y_.after}, fibres,
+                                            first + row, rows_down, array(3))
                                    : nullptr;
       kernels::multiply(array(0), rows_down ? X.middle_rows(row, count) : Z,
                         rows_down ? right : right.middle_cols(row, count));
@@ -169,30 +174,19 @@ class DensePass final : public EntryPass<S> {
   }
 
   /// A block's entries without gaps: in place, or else copied to `spare`.
-  const S* gather(const S* values, Fibres fibres, Index row, bool rows_down,
-                  MatrixRef<S> spare) const {
-    if (rows_down) {
-      const S* const start = values + fibres.first * Y_.length + row;
-      if (spare.rows < Y_.length)
-        assign(spare, MatrixRef<const S>{start, spare.rows, spare.cols, Y_.length});
-      return spare.rows < Y_.length ? spare.data : start;
-    }
-    Index b = fibres.first % Y_.before;
-    const S* slab = values + (fibres.first - b) * Y_.length + row * Y_.before;
-    if (b == 0 && fibres.count == Y_.before) return slab;
-    for (Index k = 0; k < fibres.count; slab += Y_.before * Y_.length, b = 0) {
-      const Index run = std::min(Y_.before - b, fibres.count - k);
-      if (run > 1)
-        assign(spare.middle_rows(k, run), MatrixRef<const S>{slab + b, run, spare.cols, Y_.before});
-      for (Index i = 0; i < spare.cols && run == 1; ++i) spare(k, i) = slab[b + i * Y_.before];
-      k += run;
-    }
+  static const S* gather(const kernels::Unfolding<S>& Y, Fibres fibres, Index row, bool rows_down,
+                         MatrixRef<S> spare) {
+    const Index offset = fibres.first * Y.length + row * Y.before;
+    const bool has_no_gaps = rows_down ? spare.rows == Y.length
+                                       : fibres.count == Y.before && fibres.first % Y.before == 0;
+    if (has_no_gaps && !Y.decoder) return Y.data + offset;
+    rows_down ? Y.copy_entries(offset, Y.length, spare) : Y.copy_block(fibres.first, row, spare);
     return spare.data;
   }
 
   const Subproblems<S>* model_;
   const FactorSet<S>* factors_;
-  const S* data_;
+  DataRef<S> data_;
   const S* weights_;
   kernels::Unfolding<S> Y_;
   Sources<S> sources_;

@@ -31,6 +31,7 @@ class EntryPass {
 
   /// For the rows from `first` on, if they were X. The first `frozen` components get no sums.
   /// The result means something for `none` and `loss`. On one thread, calls may run side by side.
+  /// In a team, `out` is summed over all slabs, and the result is of this one.
   virtual Misfit run(Index first, MatrixRef<const S> X, Index frozen, RowSums sums,
                      MatrixRef<S> out, Threads threads) const = 0;
 

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "btd/core/archive.hpp"
 #include "btd/core/parallel.hpp"
 #include "btd/kernels/unfolding.hpp"
 #include "btd/objectives/factor_layout.hpp"
@@ -50,9 +51,14 @@ class FactorSet {
   [[gnu::noinline]] MatrixRef<const double> self_gram(int f) {
     if (factor(f).self_gram_version != version(f)) {
       const MatrixRef<const S> X = value(f);
-      set_self_gram(f, as_unfolding(X).transposed_times(X, sum_, threads_));
+      add_up_self_gram(f, as_unfolding(X).transposed_times(X, sum_, threads_));
     }
     return factor(f).self_gram.ref();
+  }
+
+  /// From X' X of this process's rows.
+  void add_up_self_gram(int f, MatrixRef<double> share) {
+    set_self_gram(f, detail::total(layout(f).slab.team, share));
   }
 
   void set_self_gram(int f, MatrixRef<const double> gram) {
@@ -74,9 +80,19 @@ class FactorSet {
     if (entry.reduced_version != entry.version) {
       kernels::multiply_transposed(entry.reduced.resize(entry.basis.cols, value(f).cols),
                                    entry.basis, value(f));
+      detail::total(entry.layout.slab.team, entry.reduced.ref());
       entry.reduced_version = entry.version;
     }
     return entry.reduced.ref();
+  }
+
+  /// X' X as it was summed, since another order of summing would give other bits.
+  void transfer_self_gram(detail::Archive& archive, int f) {
+    bool known = factor(f).self_gram_version == version(f);
+    archive.numbers(known);
+    if (!known) return;
+    archive.entries(factor(f).self_gram.resize(value(f).cols, value(f).cols));
+    factor(f).self_gram_version = version(f);
   }
 
   /// A matrix without gaps, as the unfolding whose fibres are its rows.

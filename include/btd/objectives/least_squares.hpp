@@ -16,6 +16,10 @@ struct ObjectiveValue {
   /// The part of the value that a perfect fit would remove, penalties aside.
   double misfit = 0;
   double relative_error = 0;
+
+  void transfer(detail::Archive& archive) {
+    archive.numbers(value, noise, entry_by_entry, misfit, relative_error);
+  }
 };
 
 /// The ratio of two norms, from their squares; or the first, if the second is zero.
@@ -40,6 +44,9 @@ class LeastSquares {
   /// The data and its |Y|^2, even while a compressed copy stands in for it.
   [[nodiscard]] const ScaledData<S>& true_data() const { return true_data_; }
   [[nodiscard]] double squared_data_norm() const { return true_data_.squared_norm; }
+
+  /// The processes that share the data, or null.
+  [[nodiscard]] const detail::Team* team() const { return true_data_.values.slab.team; }
 
   /// Fits scale * Y, whose squared norm is given, in place of Y.
   void scale_data(S scale, double squared_norm) {
@@ -95,7 +102,11 @@ class LeastSquares {
     const MatrixRef<S> X = factors_.value(f);
     const MatrixRef<const S> basis = factors_.basis(f);
     const MatrixRef<S> M = cache(f).product.resize(X.rows, X.cols);
-    compute(basis.data != nullptr ? work_.resize(basis.cols, X.cols) : M);
+    const MatrixRef<S> share = basis.data != nullptr ? work_.resize(basis.cols, X.cols) : M;
+    compute(share);
+    // The rows that lie along a slab need no other slab.
+    if (factors_.layout(f).slab.team == nullptr)
+      detail::total(model_->data().values.slab.team, share);
     if (basis.data != nullptr) kernels::multiply(M, basis, work_.ref());
     cache(f).has_product = true;
   }
@@ -132,7 +143,8 @@ class LeastSquares {
   /// that cancels down to rounding, the true data gives the value entry by entry.
   [[gnu::noinline]] ObjectiveValue value() {
     const int f = cheapest_factor();
-    const double cross = kernels::inner_product<S>(product(f), factors_.value(f));
+    const double cross =
+        factors_.layout(f).total(kernels::inner_product<S>(product(f), factors_.value(f)));
     const double model = squared_model_norm(f);
     const double expanded = (true_data_.squared_norm - 2 * cross + model) / 2;
     // Sums in double are the only error for double data; for float they are exact beside the rest.
@@ -147,9 +159,20 @@ class LeastSquares {
   void require_exact_values() { exact_values_ = true; }
 
   ObjectiveValue exact_value() {
-    const double squared = model_->squared_residual(factors_);
+    const double squared = detail::total(team(), model_->squared_residual(factors_));
     return valued(squared / 2, epsilon * std::sqrt(squared) * std::sqrt(true_data_.squared_norm),
                   true);
+  }
+
+  /// The sums over the data that are at hand, for factors that are already in place.
+  void transfer(detail::Archive& archive) {
+    archive.numbers(exact_values_);
+    for (int f = 0; f < factors_.size(); ++f) {
+      factors_.transfer_self_gram(archive, f);
+      archive.numbers(cache(f).has_product);
+      const MatrixRef<S> X = factors_.value(f);
+      if (has_product(f)) archive.entries(cache(f).product.resize(X.rows, X.cols));
+    }
   }
 
  private:

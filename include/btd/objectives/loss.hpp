@@ -77,8 +77,8 @@ struct Entries {
 };
 
 template <Real S>
-bool is_observed(const S* data, const S* weights, Index k) {
-  return (weights == nullptr || weights[k] > 0) && !std::isnan(data[k]);
+bool is_observed(S y, const S* weights, Index k) {
+  return (weights == nullptr || weights[k] > 0) && !std::isnan(y);
 }
 
 struct Misfit {

@@ -17,6 +17,9 @@ struct PenaltyPoint {
   MatrixRef<double> gradient;
   MatrixRef<double> curvature;
 
+  /// Shares the rows, if it is not null. Only the ridge, the norms and L1 allow that.
+  const Team* team = nullptr;
+
   void add_to_diagonal(double value) const {
     for (Index r = 0; r < X.cols; ++r) curvature(r, r) += value;
   }
@@ -26,14 +29,15 @@ struct PenaltyPoint {
 inline double add_ridge(double a, const PenaltyPoint& point) {
   kernels::add_multiple(point.gradient, a, point.X);
   point.add_to_diagonal(a);
-  return a / 2 * kernels::squared_norm<double>(point.X);
+  return a / 2 * total(point.team, kernels::squared_norm<double>(point.X));
 }
 
 /// a sum_r (sqrt(|x_r|^2 + floor^2) - floor). The floor keeps a weak column alive.
 inline double add_norms(double a, double floor, const PenaltyPoint& point) {
   double sum = 0;
   for (Index r = 0; r < point.X.cols; ++r) {
-    const double norm = std::sqrt(kernels::squared_norm<double>(point.X.col(r)) + floor * floor);
+    const double norm =
+        std::sqrt(total(point.team, kernels::squared_norm<double>(point.X.col(r))) + floor * floor);
     kernels::add_multiple(point.gradient.col(r), a / norm, point.X.col(r));
     point.curvature(r, r) += a / norm;
     sum += norm - floor;
@@ -48,7 +52,7 @@ inline double add_l1(double a, const PenaltyPoint& point) {
     sum += std::abs(point.X.data[k]);
     point.gradient.data[k] += point.X.data[k] < 0 ? -a : a;
   }
-  return a * sum;
+  return a * total(point.team, sum);
 }
 
 /// a / 2 sum (x[k + 1] - x[k])^2 along a mode, for some components without gaps. Adds its gradient.

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "btd/core/data_ref.hpp"
 #include "btd/objectives/factor_set.hpp"
 #include "btd/objectives/gram.hpp"
 
@@ -11,7 +12,7 @@ namespace btd {
 /// The tensor being fitted is scale * values. It has no gaps, and its modes may lie in any order.
 template <Real S>
 struct ScaledData {
-  TensorRef<const S> values;
+  detail::DataRef<S> values;
   S scale = 1;
   /// For sparse data, the fibres along each mode; `values` then gives only the shape. Beyond order
   /// 2, fibres that are all zeros may be left out.
@@ -25,7 +26,8 @@ struct ScaledData {
 };
 
 /// All that the solver knows of a model. With the other factors fixed, the objective in a factor X
-/// is 1/2 <X G, X> - <M, X> + 1/2 |Y|^2: a model supplies G and M.
+/// is 1/2 <X G, X> - <M, X> + 1/2 |Y|^2: a model supplies G and M. Of data that a team
+/// shares, `product` and `squared_residual` are those of this process's slab.
 template <Real S>
 class Subproblems {
  public:
@@ -66,7 +68,7 @@ class Subproblems {
   virtual double squared_residual(FactorSet<S>& factors) = 0;
 
  protected:
-  Subproblems(Structure structure, const TensorRef<const S>& data)
+  Subproblems(Structure structure, const detail::DataRef<S>& data)
       : structure_(std::move(structure)), data_{data} {}
 
  private:

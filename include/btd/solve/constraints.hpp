@@ -9,6 +9,7 @@
 #include "btd/constraints/composition.hpp"
 #include "btd/constraints/entrywise.hpp"
 #include "btd/core/factor_id.hpp"
+#include "btd/objectives/factor_layout.hpp"
 
 namespace btd {
 
@@ -107,6 +108,16 @@ class Constraints {
   /// Makes every factor nonnegative as well, whatever its constraint.
   void keep_nonnegative() { nonnegative_ = true; }
 
+  /// For btd/mpi/: how a constraint on a whole factor becomes one on a slab of it.
+  using ForSlab = AnyConstraint<S> (*)(const AnyConstraint<S>&, const FactorLayout&);
+  void share_by(ForSlab for_slab) { for_slab_ = for_slab; }
+
+  /// A constraint on a whole factor, as this process applies it.
+  [[nodiscard]] AnyConstraint<S> in_use(const AnyConstraint<S>& constraint,
+                                        const FactorLayout& layout) const {
+    return layout.slab.team != nullptr ? for_slab_(constraint, layout) : constraint;
+  }
+
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
   /// All that holds for a factor of this shape at one time.
@@ -134,6 +145,7 @@ class Constraints {
 
  private:
   std::vector<Entry> entries_;
+  ForSlab for_slab_ = nullptr;
   bool nonnegative_ = false;
 };
 

@@ -15,9 +15,10 @@ template <Real S>
 [[gnu::cold]] MatrixRef<S> leading_singular_vectors(kernels::SubspaceIteration<S>& iteration,
                                                     const FactorLayout& layout, Index count,
                                                     std::uint64_t seed, MatrixBuffer<S>& buffer) {
-  const MatrixRef<S> V = buffer.resize(layout.rows(), std::min(count + 5, layout.rows()));
+  const Index length = layout.whole().rows();
+  const MatrixRef<S> V = buffer.resize(layout.rows(), std::min(count + 5, length));
   fill_at_random(layout, V, Random(seed), true);
-  for (int pass = 0; pass < (V.cols < V.rows ? 2 : 1); ++pass) iteration.refine(V);
+  for (int pass = 0; pass < (V.cols < length ? 2 : 1); ++pass) iteration.refine(V);
   iteration.refine_and_order(V);
   return V;
 }
@@ -34,8 +35,9 @@ template <Real S>
 
   const S least = workspace.takes_negatives(f) ? -1 : 0;
   for (Index r = 0; r < out.cols; ++r) {
-    S lean = 0;
+    double lean = 0;
     for (Index i = 0; i < V.rows; ++i) lean += V(i, r) * std::abs(V(i, r));
+    lean = workspace.layout(f).total(lean);
     for (Index i = 0; i < V.rows; ++i) out(i, r) = std::max(least, lean < 0 ? -V(i, r) : V(i, r));
   }
 }
@@ -51,6 +53,7 @@ void extreme_fibres(const kernels::Unfolding<S>& Y, Threads threads, MatrixRef<S
   const MatrixRef<S> along = per_fibre.ref().col(1);
   const MatrixRef<double> basis = chosen.resize(Y.length, out.cols);
   Y.squared_norms(distances, threads);
+  total(Y.shares_length, distances);
   for (Index r = 0; r < out.cols; ++r) {
     Index farthest = 0;
     // Unlike std::max_element, this keeps the largest value in a register.
@@ -59,14 +62,16 @@ void extreme_fibres(const kernels::Unfolding<S>& Y, Threads threads, MatrixRef<S
       if (__builtin_expect(static_cast<long>(distances(k, 0) > largest), 0) != 0)
         largest = distances(farthest = k, 0);
     }
-    Y.copy_fibres({&farthest, 1}, out.col(r));
+    const bool is_here = leads_team(Y.shares_fibres, largest);
+    is_here ? Y.copy_fibres({&farthest, 1}, out.col(r)) : fill(out.col(r), 0);
+    total(Y.shares_fibres, out.col(r));
     assign(basis.col(r), out.col(r));
     if (r + 1 == out.cols) break;
-    kernels::orthonormalize_column(basis, r);
+    kernels::orthonormalize_column(basis, r, Y.shares_length);
     assign(direction.resize(Y.length, 1), basis.col(r));
     Y.times(direction.ref(), along, threads);
-    kernels::add_squares(distances, -1, along);
-    distances(farthest, 0) = -1;
+    kernels::add_squares(distances, -1, total(Y.shares_length, along));
+    if (is_here) distances(farthest, 0) = -1;
   }
 }
 

@@ -35,11 +35,12 @@ void orthonormalize_into_other(Workspace<S>& workspace, int f, FactorMode other)
   };
   for (Index c = 0; c < X.cols; ++c) {
     for (Index k = 0; k < c; ++k) {
-      const double overlap = kernels::inner_product<S>(X.col(k), X.col(c));
+      const double overlap =
+          workspace.layout(f).total(kernels::inner_product<S>(X.col(k), X.col(c)));
       kernels::add_multiple(X.col(c), -overlap, X.col(k));
       kernels::add_multiple(slice(k), overlap, slice(c));
     }
-    const double norm = std::sqrt(kernels::squared_norm<S>(X.col(c)));
+    const double norm = std::sqrt(workspace.layout(f).total(kernels::squared_norm<S>(X.col(c))));
     kernels::multiply_by(X.col(c), norm > 0 ? 1 / norm : 0);
     kernels::multiply_by(slice(c), norm);
   }
@@ -60,8 +61,9 @@ void decorrelate_components(Workspace<S>& workspace) {
     if (link.size() != 2 || !is_loose(link[0]) || !is_loose(link[1])) continue;
     for (std::size_t k = 0; k < 2; ++k) {
       const int f = link[k].factor;
-      const MatrixRef<S> X = workspace.matrix(f);
-      if (f != structure.kronecker_factor && X.cols <= X.rows && is_correlated(workspace, f)) {
+      const FactorLayout layout = workspace.layout(f).whole();
+      if (f != structure.kronecker_factor && layout.components() <= layout.rows() &&
+          is_correlated(workspace, f)) {
         orthonormalize_into_other(workspace, f, link[1 - k]);
       }
     }

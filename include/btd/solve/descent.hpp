@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,20 @@
 #include "btd/update/rescale.hpp"
 
 namespace btd::detail {
+
+/// Saves a Descent between its iterations, and loads what an earlier run saved.
+template <Real S>
+class Resumption {
+ public:
+  virtual ~Resumption() = default;
+
+  /// -1 if there is nothing to load.
+  [[nodiscard]] virtual int saved_stage() const = 0;
+  virtual void load() = 0;
+
+  /// Saves, if it is time to or the descent must `insist`.
+  virtual void offer(int stage, bool insist) = 0;
+};
 
 /// The one iteration loop. A fit is one or more stages of it, which share the statistics and
 /// limits.
@@ -37,28 +52,64 @@ class Descent {
     bool descends;
     /// Its steps have sizes that the user chose.
     bool may_diverge;
+
+    /// An earlier stage has met the tolerance on nearly the same problem.
+    bool settled = false;
   };
 
   /// Repeats a bound update from the present factors, and leaves the best iterate in the workspace.
   StopReason run(std::string stage, AnyUpdate<S>& update, const Goal& goal) {
     progress_.stage = static_cast<int>(summary_.stages.size());
     summary_.stages.push_back(std::move(stage));
+    const int saved_stage = resumption_ ? resumption_->saved_stage() : -1;
+    if (progress_.stage < saved_stage) return StopReason::converged;
     workspace_->forget_histories();
     first_ = lowest_ = current_ = workspace_->value();
     at_best_ = true;
-    StallDetector stall(goal.tolerance);
+    stall_ = StallDetector(goal.tolerance, goal.settled);
     widening_ = ConeWidening<S>(*workspace_);
+    revivals_ = 0;
+    ending_.reset();
 
-    std::optional<StopReason> reason =
+    if (progress_.stage == saved_stage) resumption_->load();
+    std::optional<StopReason> recorded =
         std::exchange(has_new_start_, false) ? record() : std::nullopt;
-    for (int revivals = 0; !(reason = stop_reason(reason, goal, stall)); reason = record()) {
-      if (at_best_) tend_components(revivals);
-
-      reason = iterate(update, goal.descends);
-      if (reason) break;
+    while (!ending_) {
+      // A fit that is cut short is saved before it learns so, and can then go on.
+      const bool is_cut_short =
+          (recorded && is_interruption(*recorded)) || progress_.iteration >= goal.last_iteration;
+      if (resumption_) resumption_->offer(progress_.stage, is_cut_short);
+      if ((ending_ = stop_reason(recorded, goal))) break;
+      if (at_best_) tend_components();
+      if (!(ending_ = iterate(update, goal.descends))) recorded = record();
     }
+    if (resumption_) resumption_->offer(progress_.stage, true);
     if (!at_best_) restore_best();
-    return reason.value_or(StopReason::converged);
+    return *ending_;
+  }
+
+  void keep_by(std::unique_ptr<Resumption<S>> resumption) { resumption_ = std::move(resumption); }
+
+  /// All that the present stage needs to go on, beside the workspace.
+  void transfer(Archive& archive) {
+    bool has_ended = ending_.has_value();
+    StopReason reason = ending_.value_or(StopReason::converged);
+    archive.numbers(has_ended, reason, has_new_start_, at_best_, revivals_, progress_.iteration,
+                    summary_.repeated_iterations);
+    if (has_ended) ending_ = reason;
+    for (ObjectiveValue* value : {&first_, &current_, &lowest_}) value->transfer(archive);
+    for (int f = 0; f < workspace_->size() && !at_best_; ++f) {
+      archive.entries(at(best_, f).resize(workspace_->matrix(f).rows, workspace_->matrix(f).cols));
+    }
+    stall_.transfer(archive);
+    widening_.transfer(archive);
+    monitor_.table().transfer(archive);
+  }
+
+  [[nodiscard]] std::string column_names() {
+    std::string names;
+    for (const std::string& column : monitor_.table().names()) names += column + ' ';
+    return names;
   }
 
   /// Takes over the stages and statistics of a fit with the same columns. The new start counts as
@@ -90,8 +141,7 @@ class Descent {
  private:
   static constexpr int most_revivals = 20;
 
-  std::optional<StopReason> stop_reason(std::optional<StopReason> recorded, const Goal& goal,
-                                        StallDetector& stall) {
+  std::optional<StopReason> stop_reason(std::optional<StopReason> recorded, const Goal& goal) {
     if (recorded == StopReason::cancelled) return recorded;
     if (goal.target_error && at_best_ && lowest_.relative_error <= *goal.target_error &&
         (workspace_->compressed() || has_reached(goal.target_error))) {
@@ -100,9 +150,9 @@ class Descent {
     if (recorded) return recorded;
     const double noise = workspace_->relative(lowest_.noise);
     const double misfit = workspace_->relative(lowest_.misfit);
-    const bool stalled = stall.stalled(workspace_->relative(lowest_.value), misfit, noise);
-    if (stalled && noise > stall.least_fall(misfit) && sharpen()) {
-      stall.restart();
+    const bool stalled = stall_.stalled(workspace_->relative(lowest_.value), misfit, noise);
+    if (stalled && noise > stall_.least_fall(misfit) && sharpen()) {
+      stall_.restart();
     } else if (stalled) {
       // The lowest error also stands still while the iterates run away from it.
       const bool ran_away = goal.may_diverge && !at_best_ && rose(first_, current_);
@@ -113,9 +163,9 @@ class Descent {
   }
 
   /// These leave the model's tensor as it is, but would change a penalty.
-  void tend_components(int& revivals) {
+  void tend_components() {
     if (workspace_->local_model() != nullptr && workspace_->local_model()->has_penalties()) return;
-    if (revivals < most_revivals && revive_components(*workspace_)) ++revivals;
+    if (revivals_ < most_revivals && revive_components(*workspace_)) ++revivals_;
     decorrelate_components(*workspace_);
   }
 
@@ -191,7 +241,10 @@ class Descent {
     progress_.seconds = stopwatch_.seconds();
     progress_.objective = workspace_->in_data_units(current_.value);
     progress_.relative_error = current_.relative_error;
-    return monitor_.record(progress_);
+    const std::optional<StopReason> reason = monitor_.record(progress_);
+    // Clocks and callbacks differ between processes, so any one's reason ends them all.
+    const double code = largest_of(workspace_->team(), reason ? static_cast<double>(*reason) : -1);
+    return code >= 0 ? std::optional(static_cast<StopReason>(code)) : std::nullopt;
   }
 
   Workspace<S>* workspace_;
@@ -206,6 +259,10 @@ class Descent {
   ObjectiveValue exact_;
   std::uint64_t exact_version_ = 0;
   std::vector<MatrixBuffer<S>> best_;
+  std::unique_ptr<Resumption<S>> resumption_;
+  StallDetector stall_;
+  std::optional<StopReason> ending_;
+  int revivals_ = 0;
   bool at_best_ = true;
   bool has_new_start_ = true;
 };

@@ -31,7 +31,7 @@ void match_scale(Workspace<S>& workspace, FactorMode member, FactorMode taker) {
     double sum = 0;
     for_each_entry(layout.tensor_of(matrix).slice(member.mode, r),
                    [&](S& entry) { sum += std::abs(static_cast<double>(entry)); });
-    return sum;
+    return layout.total(sum);
   };
   const Index count = component_count(workspace, member);
   // The first round scales all components alike, so that a projection far away zeroes none of them.

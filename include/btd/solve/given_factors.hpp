@@ -53,7 +53,8 @@ class GivenFactors {
       if (of(f) != nullptr) {
         const double largest =
             largest_finite<double>(of(f)->values.view(), text("the given ", of(f)->factor), false);
-        if (at(scalable, f) != 0) workspace.state(f).unit = unit_for<S>(largest);
+        if (at(scalable, f) != 0)
+          workspace.state(f).unit = unit_for<S>(largest_of(workspace.layout(f).slab.team, largest));
       }
       if (at(scalable, f) == 0 || workspace.frozen(f) > 0) continue;
       if (taker < 0 || (of(taker) != nullptr && of(f) == nullptr)) taker = f;
@@ -67,10 +68,12 @@ class GivenFactors {
     const MatrixRef<S> X = workspace.matrix(f);
     const MatrixRef<S> head = X.middle_cols(0, components(workspace, f));
     copy(of(f)->values.view(), workspace.layout(f).tensor_of(head), 1 / workspace.state(f).unit);
-    const double wanted = kernels::squared_norm<S>(head) / static_cast<double>(head.cols);
+    const double wanted =
+        workspace.layout(f).total(kernels::squared_norm<S>(head)) / static_cast<double>(head.cols);
     for (Index r = head.cols; r < X.cols; ++r) {
       const MatrixRef<S> x = X.col(r);
-      const double scale = std::sqrt(wanted / kernels::squared_norm<S>(x));
+      const double scale =
+          std::sqrt(wanted / workspace.layout(f).total(kernels::squared_norm<S>(x)));
       if (std::isnormal(scale)) kernels::multiply_by(x, scale);
     }
     workspace.changed(f);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "btd/core/archive.hpp"
 #include "btd/solve/options.hpp"
 #include "btd/solve/summary.hpp"
 #include "btd/stats/table.hpp"
@@ -27,10 +28,15 @@ class Stopwatch {
 /// a nearly exact fit ends too. All arguments are on the scale of a squared relative error.
 class StallDetector {
  public:
-  explicit StallDetector(double tolerance) : tolerance_(tolerance) {}
+  /// A fit that has `settled` on nearly the same problem needs no window to show that it still is.
+  explicit StallDetector(double tolerance = 0, bool settled = false)
+      : tolerance_(tolerance), settled_(settled) {}
 
   /// `value` is the lowest so far; `noise` is its rounding error.
   bool stalled(double value, double misfit, double noise) {
+    const double last_fall = at(values_, (seen_ + window - 1) % window) - value;
+    if (settled_ && 0 < seen_ && seen_ < window && last_fall <= least_fall(misfit) / window)
+      return true;
     const double earlier = std::exchange(at(values_, seen_ % window), value);
     if (++seen_ <= window) return std::abs(value) <= noise / 3;
     return earlier - value <= std::max(least_fall(misfit), noise);
@@ -43,12 +49,18 @@ class StallDetector {
     return fall * (2 * error + fall);
   }
 
-  void restart() { seen_ = 0; }
+  void restart() { *this = StallDetector(tolerance_); }
+
+  void transfer(Archive& archive) {
+    archive.entries(MatrixRef<double>{values_.data(), window, 1});
+    archive.numbers(seen_, settled_);
+  }
 
  private:
   static constexpr int window = 10;
   std::array<double, window> values_{};
   double tolerance_;
+  bool settled_;
   int seen_ = 0;
 };
 
@@ -83,6 +95,7 @@ class Monitor {
   }
 
   void go_on_from(StatsTable table) { table_ = std::move(table); }
+  StatsTable& table() { return table_; }
   StatsTable take_table() { return std::move(table_); }
 
  private:

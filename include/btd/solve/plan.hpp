@@ -36,11 +36,11 @@ class Planner {
     for (const auto& entry : constraints.entries()) {
       if (entry.factor) static_cast<void>(workspace.index_of(*entry.factor));
     }
-    Planner during(workspace);
-    Planner at_end(workspace);
+    Planner during(workspace, constraints);
+    Planner at_end(workspace, constraints);
     bool relaxes = options.rescale;
     for (int f = 0; f < workspace.size(); ++f) {
-      const FactorLayout& layout = workspace.layout(f);
+      const FactorLayout layout = workspace.layout(f).whole();
       const AnyConstraint<S> always =
           constraints.find(layout.id, layout.shape, When::always).value_or(unconstrained);
       const auto end = constraints.find(layout.id, layout.shape, When::end);
@@ -61,14 +61,17 @@ class Planner {
   }
 
  private:
-  explicit Planner(const Workspace<S>& workspace) : workspace_(&workspace) {}
+  Planner(const Workspace<S>& workspace, const Constraints<S>& stated)
+      : workspace_(&workspace), stated_(&stated) {}
 
   [[nodiscard]] ConstraintTraits traits(int f) const {
-    return at(constraints_, f).traits(workspace_->layout(f).shape);
+    return at(constraints_, f).traits(workspace_->layout(f).whole().shape);
   }
 
   [[gnu::cold]] AnyUpdate<S> build(const Options& options) {
     hand_over_scales(options.step == StepRule::automatic);
+    for (int f = 0; f < workspace_->size(); ++f)
+      at(constraints_, f) = stated_->in_use(at(constraints_, f), workspace_->layout(f));
     return DefaultUpdate<S>::build(*workspace_, constraints_, options, rescalings_);
   }
 
@@ -92,8 +95,8 @@ class Planner {
         }
         AnyConstraint<S>& constraint = at(constraints_, member.factor);
         if (simplex) constraint = summing_to(found.simplex_total, member.mode);
-        rescalings_.emplace_back(
-            Rescale(layout.id, constraint, workspace_->layout(taker->factor).id));
+        rescalings_.emplace_back(Rescale(layout.id, stated_->in_use(constraint, layout),
+                                         workspace_->layout(taker->factor).id));
         rescaled_.push_back(member.factor);
         constraint = Interval(traits(member.factor).bounds);
       }
@@ -116,7 +119,7 @@ class Planner {
     std::ptrdiff_t fixed_sums = 0;
     for (int f = 0; f < workspace_->size(); ++f) {
       const ConstraintTraits found = traits(f);
-      const FactorLayout& layout = workspace_->layout(f);
+      const FactorLayout layout = workspace_->layout(f).whole();
       if (found.simplex_total <= 0) continue;
       at(constraints_, f) = nonnegative;
       if (found.coupled.contains(layout.component_mode)) continue;
@@ -138,6 +141,7 @@ class Planner {
   }
 
   const Workspace<S>* workspace_;
+  const Constraints<S>* stated_;
   std::vector<AnyConstraint<S>> constraints_;  ///< One for each factor.
   std::vector<AnyUpdate<S>> rescalings_;
   std::vector<int> rescaled_;

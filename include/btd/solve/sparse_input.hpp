@@ -114,7 +114,7 @@ Magnitude state_sparse(const Sparse& Y, const Shape& shape, bool flattens, Threa
   const double squared = survey_sparse(terms, shape, threads, [&](Index row, Index col) {
     return position_in_fibre(shape, mode, row, fibres[col]);
   });
-  return Magnitude::of(terms.sparse->nonzeros(), threads, squared);
+  return Magnitude::of<S>(terms.sparse->nonzeros(), threads, squared);
 }
 
 }  // namespace btd::detail

@@ -71,7 +71,11 @@ template <Real S>
   const MatrixRef<S> X = workspace.matrix(f);
   const MatrixRef<const S> basis = workspace.factors().basis(f);
   MatrixBuffer<S> buffer;
-  const MatrixRef<S> proposed = buffer.resize(X.rows, std::min({X.cols, Y.length, Y.fibres()}));
+  const FactorLayout& layout = workspace.layout(f);
+  const Index length = layout.whole().rows();
+  const Index fibres =
+      Y.sparse != nullptr ? Y.fibres() : workspace.true_data().values.whole_size() / length;
+  const MatrixRef<S> proposed = buffer.resize(X.rows, std::min({X.cols, length, fibres}));
   if (kind == Start::svd) {
     singular_vectors(workspace, f, Y, proposed);
   } else if (structure.streamed && basis.data != nullptr) {
@@ -88,8 +92,9 @@ template <Real S>
   for (Index r = 0; r < proposed.cols; ++r) {
     const MatrixRef<S> x = X.middle_cols(X.cols - 1 - r, 1);
     const MatrixRef<S> y = proposed.col(r);
+    const double wanted = layout.total(kernels::squared_norm<S>(x));
     const auto scale =
-        static_cast<S>(std::sqrt(kernels::squared_norm<S>(x) / kernels::squared_norm<S>(y)));
+        static_cast<S>(std::sqrt(wanted / layout.total(kernels::squared_norm<S>(y))));
     if (std::isnormal(scale)) kernels::combine(random_share, x, scale, y);
   }
 }

@@ -30,6 +30,15 @@ struct Survey {
     ++count;
   }
 
+  /// Takes in the other processes' facts.
+  void share(const Team* team) {
+    lowest = -largest_of(team, -lowest);
+    highest = largest_of(team, highest);
+    sum = total(team, sum);
+    magnitudes = total(team, magnitudes);
+    count = static_cast<Index>(total(team, static_cast<double>(count)));
+  }
+
   /// The bounds on the data, widened for rounding dust such as -9e-20 where zero is allowed.
   template <Real S>
   [[nodiscard]] Bounds allowed(const LossTraits& loss) const {
@@ -49,27 +58,33 @@ struct Survey {
 }
 
 template <Real S>
-void require_weights(const TensorRef<const S>& weights) {
-  const auto is_wrong = [](const S& weight) {
+void require_weights(const DataRef<S>& weights) {
+  const auto found = first_entry(weights, [](Index /*offset*/, S weight) {
     return !(weight >= 0 && weight <= std::numeric_limits<S>::max());
-  };
-  if (std::none_of(weights.data(), weights.data() + weights.size(), is_wrong)) return;
-  const Shape position = first_position(weights, is_wrong);
-  refuse("the weight at index ", as_index(position), " is ", weights(position),
-         ", but must be finite, and 0 or more");
+  });
+  check_together(weights.slab.team, [&] {
+    if (found)
+      refuse("the weight at index ", as_index(found->position), " is ", found->value,
+             ", but must be finite, and 0 or more");
+  });
 }
 
 /// Beyond these an entry may be an outlier: they lie outside the middle 80% of a sample by half its
-/// width. The sample is the same in any storage order.
-template <Real S, std::predicate<const S&> Counts>
-Bounds fences_of(const TensorRef<const S>& Y, Counts counts) {
+/// width. The sample is the same in any storage order, and for any slabs.
+template <Real S, std::predicate<Index, S> Counts>
+Bounds fences_of(const DataRef<S>& Y, Counts counts) {
   std::vector<double> sample;
   Random random;
-  Shape position = Y.shape();
+  const Shape shape = Y.whole_shape();
+  Shape position = shape;
   for (int draw = 0; draw < 1000; ++draw) {
-    for (int d = 0; d < Y.order(); ++d) position[d] = random.below(Y.shape()[d]);
-    if (counts(Y(position))) sample.push_back(Y(position));
+    for (int d = 0; d < Y.order(); ++d) position[d] = random.below(shape[d]);
+    const Index along = position[Y.slab.mode] -= Y.slab.first;
+    if (along < 0 || along >= Y.shape()[Y.slab.mode]) continue;
+    const Index offset = Y.offset_of(position);
+    if (const S y = *Y.run(offset, 1); counts(offset, y)) sample.push_back(y);
   }
+  if (Y.slab.team != nullptr) sample = Y.slab.team->gather(sample, Onto::all);
   if (sample.empty()) return {};
   std::sort(sample.begin(), sample.end());
   const double low = sample[sample.size() / 10];
@@ -77,48 +92,56 @@ Bounds fences_of(const TensorRef<const S>& Y, Counts counts) {
   return low < high ? Bounds{low - (high - low) / 2, high + (high - low) / 2} : Bounds{};
 }
 
+/// Refuses the first entry that `counts`, and is not finite or not within the loss's bounds.
+template <Real S, std::predicate<Index, S> Counts>
+void require_entries(const DataRef<S>& Y, Counts counts, const Survey& survey,
+                     const LossTraits& loss) {
+  if (survey.count == 0) refuse("every entry of the data is missing");
+  const bool finite =
+      !std::isnan(survey.sum) && !std::isinf(survey.lowest) && !std::isinf(survey.highest);
+  const Bounds allowed = survey.allowed<S>(loss);
+  if (finite && allowed.contains({survey.lowest, survey.highest})) return;
+  const auto found = first_entry(Y, [&](Index offset, S y) {
+    return counts(offset, y) && !(std::isfinite(y) && (!finite || allowed.contains({y, y})));
+  });
+  check_together(Y.slab.team, [&] {
+    if (found && !finite) refuse_non_finite("the data", found->value, found->position);
+    if (found) refuse_entry(loss, found->value, found->position);
+  });
+}
+
 /// Completes terms that have their dense data and weights.
 template <Real S>
 void survey_dense(ObjectiveTerms<S>& terms, const LossTraits& loss, bool nan_is_missing) {
-  const TensorRef<const S>& Y = terms.observed;
-  const S* const values = Y.data();
-  const Index size = Y.size();
-  if (terms.weights != nullptr) require_weights<S>({terms.weights, Y.shape(), Y.strides()});
-  const auto counts = [&](const S& y) {
-    return (terms.weights == nullptr || terms.weights[&y - values] > 0) &&
-           !(nan_is_missing && std::isnan(y));
+  const DataRef<S>& Y = terms.observed;
+  const S* const weights = terms.weights;
+  if (weights != nullptr) require_weights<S>({{weights, Y.shape(), Y.strides()}, {}, Y.slab});
+  const auto counts = [=](Index offset, S y) {
+    return (weights == nullptr || weights[offset] > 0) && !(nan_is_missing && std::isnan(y));
   };
+
   Survey survey;
-  for (Index k = 0; k < size; ++k) {
-    if (counts(values[k])) survey.add(values[k]);
-  }
-  if (survey.count == 0) refuse("every entry of the data is missing");
-  if (std::isnan(survey.sum) || std::isinf(survey.lowest) || std::isinf(survey.highest)) {
-    const auto is_wrong = [&](const S& y) { return counts(y) && !std::isfinite(y); };
-    if (std::any_of(values, values + size, is_wrong))
-      refuse_non_finite("the data", Y(first_position(Y, is_wrong)), first_position(Y, is_wrong));
-  }
-  if (const Bounds allowed = survey.allowed<S>(loss);
-      !allowed.contains({survey.lowest, survey.highest})) {
-    const Shape position =
-        first_position(Y, [&](const S& y) { return counts(y) && !allowed.contains({y, y}); });
-    refuse_entry(loss, Y(position), position);
-  }
-  terms.missing = size - survey.count;
+  Y.for_each_value([&](Index offset, S y) {
+    if (counts(offset, y)) survey.add(y);
+  });
+  survey.share(Y.slab.team);
+  require_entries(Y, counts, survey, loss);
+
+  terms.missing = Y.whole_size() - survey.count;
   terms.mean_magnitude = survey.magnitudes / static_cast<double>(survey.count);
   terms.least_magnitude = std::max(survey.lowest, 0.0);
   const Bounds fences = loss.robust ? fences_of(Y, counts) : Bounds{};
   if (terms.missing == 0 && fences.contains({survey.lowest, survey.highest})) return;
+
   terms.filled = Array<S>(Y.shape(), Y.storage());
   const auto mean = static_cast<S>(survey.sum / static_cast<double>(survey.count));
   double magnitudes = 0;
-  for (Index k = 0; k < size; ++k) {
-    const S kept = terms.filled.data()[k] =
-        std::clamp(counts(values[k]) ? values[k] : mean, static_cast<S>(fences.lower),
-                   static_cast<S>(fences.upper));
-    magnitudes += counts(values[k]) ? std::abs(kept) : 0;
-  }
-  terms.mean_magnitude = magnitudes / static_cast<double>(survey.count);
+  Y.for_each_value([&](Index offset, S y) {
+    const S kept = terms.filled.data()[offset] = std::clamp(
+        counts(offset, y) ? y : mean, static_cast<S>(fences.lower), static_cast<S>(fences.upper));
+    magnitudes += counts(offset, y) ? std::abs(kept) : 0;
+  });
+  terms.mean_magnitude = total(Y.slab.team, magnitudes) / static_cast<double>(survey.count);
 }
 
 /// `position_of(row, col)` places an entry of the stored matrix in the user's tensor. Returns

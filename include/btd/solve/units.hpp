@@ -6,23 +6,35 @@
 #include <optional>
 #include <vector>
 
+#include "btd/core/data_ref.hpp"
 #include "btd/update/workspace.hpp"
 
 // Squares of very large or small numbers leave the range of the scalar. The solver therefore fits
 // the data divided by a power of two, and a factor whose scale is free takes that power back.
 namespace btd::detail {
 
-/// The first position in reading order, whatever the storage order, of an entry that `is_wrong`.
-/// There must be one.
-template <Real S, std::predicate<const S&> IsWrong>
-Shape first_position(const TensorRef<const S>& values, IsWrong is_wrong) {
-  Shape position = Shape::filled(values.order(), 0);
-  while (!is_wrong(values(position))) {
-    for (int mode = values.order() - 1; ++position[mode] == values.shape()[mode]; --mode) {
-      position[mode] = 0;
-    }
-  }
-  return position;
+/// An entry, and where it lies in the whole tensor.
+struct FoundEntry {
+  double value;
+  Shape position;
+};
+
+/// The first entry in reading order, whatever the storage order, for which `is_wrong(offset,
+/// value)`.
+template <Real S, std::predicate<Index, S> IsWrong>
+[[gnu::cold]] std::optional<FoundEntry> first_entry(const DataRef<S>& Y, IsWrong is_wrong) {
+  std::optional<FoundEntry> first;
+  const bool in_reading_order = Y.is_dense(StorageOrder::row_major);
+  Y.for_each_value([&](Index offset, S value) {
+    if (!is_wrong(offset, value) || (first && in_reading_order)) return;
+    Shape position = Y.shape();
+    for (int d = 0; d < Y.order(); ++d) position[d] = offset / Y.strides()[d] % Y.shape()[d];
+    position = Y.slab.whole_position(position);
+    if (!first || std::lexicographical_compare(position.begin(), position.end(),
+                                               first->position.begin(), first->position.end()))
+      first = {value, position};
+  });
+  return first;
 }
 
 [[noreturn, gnu::cold]] inline void refuse_non_finite(const std::string& what, double value,
@@ -37,18 +49,17 @@ Shape first_position(const TensorRef<const S>& values, IsWrong is_wrong) {
 
 /// Refuses NaN and infinity, and returns the largest magnitude.
 template <Real S>
-double largest_finite(const TensorRef<const S>& values, const std::string& what,
-                      bool may_be_missing) {
+[[gnu::cold]] double largest_finite(const DataRef<S>& values, const std::string& what,
+                                    bool may_be_missing) {
   S largest = 0;
-  bool finite = true;
-  for_each_entry(values, [&](const S& entry) {
-    finite = finite && std::isfinite(entry);
-    largest = std::max(largest, std::abs(entry));
+  const auto found = first_entry(values, [&](Index /*offset*/, S value) {
+    largest = std::max(largest, std::abs(value));
+    return !std::isfinite(value);
   });
-  if (finite) return largest;
-  const Shape position =
-      first_position(values, [](const S& entry) { return !std::isfinite(entry); });
-  refuse_non_finite(what, values(position), position, may_be_missing);
+  check_together(values.slab.team, [&] {
+    if (found) refuse_non_finite(what, found->value, found->position, may_be_missing);
+  });
+  return largest_of(values.slab.team, largest);
 }
 
 /// 1 for an ordinary magnitude, and else the power of two next to it.
@@ -60,16 +71,17 @@ double unit_for(double magnitude) {
   return std::ldexp(1.0, std::clamp(exponent, 2 - range, range - 2));
 }
 
-/// |scale * data|^2, for data without gaps.
+/// |scale * data|^2
 template <Real S>
-double squared_norm(const TensorRef<const S>& data, S scale, Threads threads) {
-  const Tiling tiling{data.size(), 1 << 16, 512, threads.for_work(2 * data.size())};
+double squared_norm(const DataRef<S>& data, S scale, Threads threads) {
+  const Tiling tiling{data.size(), data.decoder ? 1 << 12 : 1 << 16, 512,
+                      threads.for_work(2 * data.size())};
   Sum sum;
   sum.reset(tiling.parts);
   for_each_tile(tiling, [&](int part, Index first, Index count) {
-    sum.add(part, kernels::squared_norm<S>({data.data() + first, count, 1}, scale));
+    sum.add(part, kernels::squared_norm<S>({data.run(first, count), count, 1}, scale));
   });
-  return sum.total()(0, 0);
+  return total(data.slab.team, sum.total()(0, 0));
 }
 
 /// The data's unit, with its squared norm in that unit. One pass, unless the data is extreme.
@@ -78,10 +90,9 @@ struct Magnitude {
   double squared_norm = 0;
 
   template <Real S>
-  static Magnitude of(const TensorRef<const S>& data, Threads threads,
-                      std::optional<double> known = {}) {
+  static Magnitude of(const DataRef<S>& data, Threads threads, std::optional<double> known = {}) {
     const double squared = known ? *known : detail::squared_norm<S>(data, 1, threads);
-    const double typical = std::sqrt(squared / static_cast<double>(data.size()));
+    const double typical = std::sqrt(squared / static_cast<double>(data.whole_size()));
     if (typical > 0 && std::isfinite(typical) && unit_for<S>(typical) == 1) return {1, squared};
     const double unit = unit_for<S>(largest_finite(data, "the data", true));
     return {unit, detail::squared_norm(data, static_cast<S>(1 / unit), threads)};

@@ -48,7 +48,7 @@ class ConeWidening {
     for (Index pair = 0; pair < 2 * A.cols * A.cols; ++pair) {
       const Index r = pair / A.cols % A.cols;
       const Index s = pair % A.cols;
-      const double t = r != s ? take_share(A.col(r), A.col(s)) : 0;
+      const double t = r != s ? take_share(workspace_->layout(shorter), A.col(r), A.col(s)) : 0;
       if (t == 0) continue;
       kernels::add_multiple(workspace_->matrix(longer_).col(s), t,
                             workspace_->matrix(longer_).col(r));
@@ -64,15 +64,19 @@ class ConeWidening {
     if (M.data != nullptr) workspace_->keep_product(shorter);
   }
 
+  void transfer(Archive& archive) { archive.numbers(longer_, wait_, checks_, active_); }
+
  private:
   /// x <- x - t y for the largest t that leaves x nonnegative. Returns t, or 0 if x stays.
-  static double take_share(MatrixRef<S> x, MatrixRef<const S> y) {
+  static double take_share(const FactorLayout& layout, MatrixRef<S> x, MatrixRef<const S> y) {
     S t = std::numeric_limits<S>::max();
     for (Index i = 0; i < x.rows && t > 0; ++i)
       t = y(i, 0) > 0 ? std::min(t, x(i, 0) / y(i, 0)) : t;
+    t = static_cast<S>(-largest_of(layout.slab.team, -t));
     if (t == 0) return 0;
     // Taking little of x is not worth a pass over B, and taking it all would kill it.
-    const double taken = t * std::sqrt(kernels::squared_norm<S>(y) / kernels::squared_norm<S>(x));
+    const double offered = layout.total(kernels::squared_norm<S>(y));
+    const double taken = t * std::sqrt(offered / layout.total(kernels::squared_norm<S>(x)));
     if (!(0.02 < taken && taken < 0.98)) return 0;
     for (Index i = 0; i < x.rows; ++i) {
       const S left = x(i, 0) - t * y(i, 0);
@@ -87,6 +91,8 @@ class ConeWidening {
     FactorSet<S>& factors = workspace_->factors();
     const MatrixRef<const S> A = factors.operand(1 - longer_);
     const kernels::Unfolding<S> Y = workspace_->model().data().along(1 - longer_);
+    const MatrixRef<const S> M =
+        Y.shares_length != nullptr ? workspace_->product(longer_) : MatrixRef<S>{};
     Gram<S>& G = workspace_->gram(longer_);
     G.prepare_inverse();
     const Tiling tiles = Y.tiling(A.cols, factors.threads());
@@ -95,13 +101,13 @@ class ConeWidening {
       const MatrixRef<S> both = scratch_matrix<S, ConeWidening>(count, 2 * A.cols);
       const MatrixRef<S> D = both.middle_cols(0, A.cols);
       const MatrixRef<S> solved = both.middle_cols(A.cols, A.cols);
-      Y.times(first, A, D);
+      M.data != nullptr ? assign(D, M.middle_rows(first, count)) : Y.times(first, A, D);
       G.add_product(D, factors.value(longer_).middle_rows(first, count), -1);
       fill(solved, 0);
       G.add_solution(solved, D);
       factors.sum().add(part, kernels::inner_product<S>(solved, D));
     });
-    return factors.sum().total()(0, 0) / 2;
+    return workspace_->layout(longer_).total(factors.sum().total()(0, 0)) / 2;
   }
 
   Workspace<S>* workspace_;

@@ -17,7 +17,7 @@ class Measurements final : public Progress {
   explicit Measurements(Workspace<S>& workspace) : workspace_(&workspace) {}
 
   [[nodiscard]] double gradient_norm() const override {
-    return over_free_factors([](int /*f*/, MatrixRef<S> descent) { return norm(descent); });
+    return over_free_factors([&](int f, MatrixRef<S> descent) { return norm(f, descent); });
   }
 
   /// By Moreau's decomposition this distance is |P(X - t grad) - X| / t as t goes to 0, so any
@@ -25,13 +25,13 @@ class Measurements final : public Progress {
   [[nodiscard]] double normal_cone_distance() const override {
     return over_free_factors([&](int f, MatrixRef<S> descent) {
       const MatrixRef<S> X = workspace_->free_part(f);
-      const double slope = norm(descent);
+      const double slope = norm(f, descent);
       if (slope == 0) return 0.0;
-      const double size = norm(X);
+      const double size = norm(f, X);
       const double t = std::sqrt(std::numeric_limits<S>::epsilon()) * (size > 0 ? size : 1) / slope;
       kernels::combine(t, descent, 1, X);
       workspace_->project(f, descent);
-      return distance(descent, X) / t;
+      return distance(f, descent, X) / t;
     });
   }
 
@@ -41,8 +41,8 @@ class Measurements final : public Progress {
     for (int f = 0; f < workspace_->size(); ++f) {
       if (!workspace_->state(f).saved) continue;
       const MatrixRef<S> X = workspace_->matrix(f);
-      const double moved = distance(workspace_->state(f).before.ref(), X);
-      if (moved > 0) largest = std::max(largest, moved / norm(X));
+      const double moved = distance(f, workspace_->state(f).before.ref(), X);
+      if (moved > 0) largest = std::max(largest, moved / norm(f, X));
     }
     return largest;
   }
@@ -63,7 +63,7 @@ class Measurements final : public Progress {
 
   [[nodiscard]] double factor_norm(FactorId id) const override {
     const int f = workspace_->index_of(id);
-    return norm(workspace_->matrix(f)) * workspace_->state(f).unit;
+    return norm(f, workspace_->matrix(f)) * workspace_->state(f).unit;
   }
 
   [[nodiscard]] Array<double> factor(FactorId id) const override {
@@ -74,10 +74,12 @@ class Measurements final : public Progress {
   }
 
  private:
-  static double norm(MatrixRef<const S> X) { return std::sqrt(kernels::squared_norm<S>(X)); }
+  [[nodiscard]] double norm(int f, MatrixRef<const S> X) const {
+    return std::sqrt(workspace_->layout(f).total(kernels::squared_norm<S>(X)));
+  }
 
-  static double distance(MatrixRef<const S> X, MatrixRef<const S> Z) {
-    return std::sqrt(kernels::squared_distance<S>(X, Z));
+  [[nodiscard]] double distance(int f, MatrixRef<const S> X, MatrixRef<const S> Z) const {
+    return std::sqrt(workspace_->layout(f).total(kernels::squared_distance<S>(X, Z)));
   }
 
   /// The root of the summed squares of `measure(f, -gradient)`.

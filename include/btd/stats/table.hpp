@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "btd/core/archive.hpp"
 #include "btd/core/shape.hpp"
 
 namespace btd {
@@ -68,6 +69,8 @@ class StatsTable {
   }
 
   void reserve(Index rows) { values_.reserve(static_cast<std::size_t>(rows * cols())); }
+
+  void transfer(detail::Archive& archive) { archive.list(values_); }
 
   /// A new last row, to be filled in.
   std::span<double> append_row() {

@@ -1,18 +1,48 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
 
+#include "btd/core/archive.hpp"
 #include "btd/core/shape.hpp"
+#include "btd/core/team.hpp"
 
 // These are apart from Options so that only a program that uses them has to compile their code.
 namespace btd {
 
-/// Ways to run more than one fit.
+namespace detail {
+
+/// Where fits are saved, each under a name. btd/io/checkpoints.hpp implements it. Every process of
+/// a team, which may be null, makes the same calls.
+class Checkpoints {
+ public:
+  using Contents = std::function<void(Archive&)>;
+
+  virtual ~Checkpoints() = default;
+
+  /// Call first. Returns whether there is anything to load.
+  virtual bool recover(const std::string& name, const Team* team) = 0;
+
+  virtual void load(const std::string& name, const Team* team, const Contents& contents) = 0;
+  virtual void save(const std::string& name, const Team* team, const Contents& contents) = 0;
+
+  /// Whether it is time to save again, by this process's clock.
+  virtual bool due(const std::string& name) = 0;
+};
+
+}  // namespace detail
+
+/// Ways to run more than one fit, or one fit in more than one run.
 struct Strategy {
   /// Modes that sample a continuous variable. The fit begins on coarser grids along them.
   ModeSet continuous_modes = {};
   /// Fit from this many starts, and keep the best.
   int restarts = 1;
+
+  /// From `checkpoints_in`: saves the progress, and resumes from what an earlier run saved.
+  std::shared_ptr<detail::Checkpoints> checkpoints = {};
 };
 
 /// Ways to score each point of a curve as its knee.

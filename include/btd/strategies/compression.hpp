@@ -29,14 +29,15 @@ class CompressedData {
   /// data.
   [[gnu::cold]] void compress(Workspace<S>& workspace, const Shape& sizes) {
     const ScaledData<S>& data = workspace.true_data();
-    if (sizes == data.values.shape()) return;
+    const Shape shape = data.values.whole_shape();
+    if (sizes == shape) return;
     bases_.resize(static_cast<std::size_t>(workspace.size()));
     const Threads threads = workspace.factors().threads();
     scale_ = data.scale;
     bool first = true;
-    for (const Index listed : longest_first(data.values.shape())) {
+    for (const Index listed : longest_first(shape)) {
       const int mode = static_cast<int>(listed);
-      if (sizes[mode] == data.values.shape()[mode]) continue;
+      if (sizes[mode] == shape[mode]) continue;
       const int f = at(workspace.model().structure().factor_of_mode, mode);
       const auto Y = first ? data.along(mode) : kernels::Unfolding<S>::along(chain_.result(), mode);
       if (std::exchange(first, false)) chain_.start(data.values, data.scale, Y);
@@ -53,6 +54,7 @@ class CompressedData {
       for (Index c = 0; c < U.cols; ++c) held += iteration.growth(c);
       if (!is_steep && held > 0.05 * data.squared_norm) iteration.refine(U);
       chain_.contract(mode, U, threads);
+      chain_.add_over(Y.shares_length);
     }
   }
 
@@ -65,32 +67,43 @@ class CompressedData {
     for (Index& fibre : drawn) fibre = random_fibre(workspace, mode);
     MatrixBuffer<S> buffer;
     const MatrixRef<S> fibres = buffer.resize(U.rows, draws * U.cols);
-    Y.copy_fibres(drawn, fibres);
+    if (Y.shares_fibres == nullptr) Y.copy_fibres(drawn, fibres);
+    for (Index c = 0; c < fibres.cols && Y.shares_fibres != nullptr; ++c) {
+      at(drawn, c) >= 0 ? Y.copy_fibres({&at(drawn, c), 1}, fibres.col(c)) : fill(fibres.col(c), 0);
+    }
+    total(Y.shares_fibres, fibres);
     for (Index c = 0; c < U.cols; ++c) {
       const MatrixRef<S> sum = fibres.col(draws * c);
       for (Index k = 1; k < draws; ++k) kernels::add_multiple(sum, 1, fibres.col(draws * c + k));
+      const double wanted = total(Y.shares_length, kernels::squared_norm<S>(U.col(c)));
       const double weight =
-          std::sqrt(kernels::squared_norm<S>(U.col(c)) / kernels::squared_norm<S>(sum));
+          std::sqrt(wanted / total(Y.shares_length, kernels::squared_norm<S>(sum)));
       if (std::isnormal(static_cast<S>(weight))) kernels::combine(0.01, U.col(c), weight, sum);
     }
   }
 
-  /// The same fibre in any storage order.
+  /// The same fibre in any storage order; -1 if it lies in another process's slab.
   Index random_fibre(Workspace<S>& workspace, int mode) const {
-    const TensorRef<const S>& data = chain_.result();
+    const DataRef<S>& data = chain_.result();
     const Shape strides = kernels::strides_with_slowest(data.shape(), data.strides(), mode);
     Index fibre = 0;
+    bool is_here = true;
     for (int other = 0; other < data.order(); ++other) {
       const FactorLayout& layout =
           workspace.layout(at(workspace.model().structure().factor_of_mode, other));
       Index row = 0;
       for (int d = 0; d < layout.shape.order() && other != mode; ++d) {
-        if (d != layout.component_mode)
-          row += workspace.random().below(layout.shape[d]) * layout.strides[d];
+        if (d == layout.component_mode) continue;
+        Index index = workspace.random().below(layout.slab.whole_shape(layout.shape)[d]);
+        if (data.slab.team != nullptr && layout.slab.cuts({d})) {
+          index -= layout.slab.first;
+          is_here = is_here && 0 <= index && index < layout.shape[d];
+        }
+        row += index * layout.strides[d];
       }
       fibre += row % data.shape()[other] * strides[other];
     }
-    return fibre;
+    return is_here ? fibre : -1;
   }
 
   [[nodiscard]] Index rank_of(const Workspace<S>& workspace, int f) const {
@@ -101,7 +114,7 @@ class CompressedData {
   /// where compression would not pay.
   [[gnu::cold]] Shape plan(const Workspace<S>& workspace, bool forced) const {
     const auto& structure = workspace.model().structure();
-    Shape sizes = workspace.true_data().values.shape();
+    Shape sizes = workspace.true_data().values.whole_shape();
     int free_factors = 0;
     for (int f = 0; f < workspace.size(); ++f)
       free_factors += workspace.free_components(f) > 0 ? 1 : 0;
@@ -125,7 +138,9 @@ class CompressedData {
           least_shrinkage * static_cast<double>(kept) <= static_cast<double>(sizes[mode]);
       const bool pays = shrinks_enough && sizes.count() >= 30'000;
       // Sparse data that leaves out its empty fibres would grow.
-      if (first && workspace.true_data().along(mode).fibres() < entries / sizes[mode]) continue;
+      const ScaledData<S>& data = workspace.true_data();
+      if (first && data.sparse != nullptr && data.along(mode).fibres() < entries / sizes[mode])
+        continue;
       if (pays || (forced && kept < sizes[mode])) sizes[mode] = kept;
     }
     return sizes;

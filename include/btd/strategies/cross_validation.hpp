@@ -25,10 +25,7 @@ class CrossValidation {
     if (task.subproblems(task.data, 1)->structure().factor_of_mode.empty())
       refuse("a model of your own cannot be cross-validated");
     training_.measure();
-    Array<S> draws(task.data.shape());
-    Random random(task.options.seed);
-    for_each_entry(draws.view(), [&](S& draw) { draw = random.uniform() < 0.1 ? 1 : 0; });
-    draws = Array<S>(draws.view(), task.data.storage());
+    const Array<S> draws = draw_held_out(task.data, task.options.seed);
     held_out_ = part_of(task, draws, 1);
     held_out_->penalties.clear();
     const auto kept = part_of(task, draws, 0);
@@ -62,6 +59,16 @@ class CrossValidation {
  private:
   static constexpr double exact = 10 * KneeScales().exact;
 
+  /// 1 for a tenth of the entries, and 0 for the rest.
+  static Array<S> draw_held_out(const DataRef<S>& data, std::uint64_t seed) {
+    Array<S> draws(data.shape(), data.storage());
+    // The whole tensor is drawn as one component, with no mode for others.
+    const FactorLayout layout{core, data.shape(), -1, draws.view().strides(), data.slab};
+    fill_at_random<S>(layout, {draws.data(), draws.size(), 1}, Random(seed), false);
+    for_each_entry(draws.view(), [](S& draw) { draw = draw < 0.1 ? 1 : 0; });
+    return draws;
+  }
+
   static std::shared_ptr<ObjectiveTerms<S>> part_of(const Task<S>& task, const Array<S>& draws,
                                                     S wanted) {
     const ObjectiveTerms<S> plain{.observed = task.data};
@@ -73,11 +80,13 @@ class CrossValidation {
                           .observed = all.observed,
                           .own_weights = draws});
     S* const weights = part->own_weights.data();
-    for (Index k = 0; k < draws.size(); ++k) {
-      const bool belongs = weights[k] == wanted && is_observed(all.observed.data(), all.weights, k);
+    all.observed.for_each_value([&](Index k, S y) {
+      const bool belongs = weights[k] == wanted && is_observed(y, all.weights, k);
       weights[k] = all.weights != nullptr && belongs ? all.weights[k] : static_cast<S>(belongs);
-    }
-    if (std::all_of(weights, weights + draws.size(), [](S weight) { return weight == 0; })) {
+    });
+    const bool any =
+        std::any_of(weights, weights + draws.size(), [](S weight) { return weight != 0; });
+    if (!any_of(task.data.slab.team, any)) {
       refuse("the data has too few entries to cross-validate: state the rank");
     }
     part->weights = weights;

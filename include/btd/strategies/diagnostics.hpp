@@ -6,6 +6,7 @@
 
 #include "btd/kernels/symmetric.hpp"
 #include "btd/models/cp.hpp"
+#include "btd/models/stated_subproblems.hpp"
 #include "btd/objective.hpp"
 #include "btd/solve/units.hpp"
 #include "btd/strategies/matching.hpp"
@@ -43,26 +44,24 @@ MatrixRef<S> sources_of(const M& model, const TensorRef<const S>& data, MatrixBu
 /// one's squared residual, its squared norm, and its share of <term r, 2 Y - model> for each r.
 template <Real S>
 void add_misfits(const kernels::Unfolding<S>& Y, Index first_sample, MatrixIn<S> A,
-                 Index first_fibre, MatrixIn<S> Z, MatrixRef<double> sums) {
+                 Index first_fibre, MatrixIn<S> Z, bool has_gaps, MatrixRef<double> sums) {
   struct Fitted;
   thread_local MatrixBuffer<S> transposed;
-  const MatrixRef<S> memory = scratch_matrix<S, Fitted>(Z.rows + A.cols, A.rows);
-  const MatrixRef<S> E = memory.middle_rows(0, Z.rows);
-  const MatrixRef<S> P = memory.middle_rows(Z.rows, A.cols);
+  const MatrixRef<S> memory = scratch_matrix<S, Fitted>(2 * Z.rows + A.cols, A.rows);
+  const MatrixRef<S> E{memory.data, Z.rows, A.rows};
+  const MatrixRef<S> data{memory.data + Z.rows * A.rows, Z.rows, A.rows};
+  const MatrixRef<S> P{memory.data + 2 * Z.rows * A.rows, A.cols, A.rows};
   kernels::multiply(E, Z, transpose_into(transposed, A), Y.scale);
-  for (Index k = 0; k < Z.rows; ++k) {
-    const S* const fibre = Y.fibre(first_fibre + k) + first_sample * Y.before;
-    for (Index i = 0; i < A.rows; ++i) {
-      const double y = Y.scale * fibre[i * Y.before];
-      if (std::isnan(y)) {
-        E(k, i) = 0;
-        continue;
-      }
-      sums(i, 0) += (y - E(k, i)) * (y - E(k, i));
-      sums(i, 1) += y * y;
-      E(k, i) = static_cast<S>(2 * y - E(k, i));
-    }
+  Y.copy_block(first_fibre, first_sample, data);
+  for (Index k = 0; has_gaps && k < Z.rows * A.rows; ++k) {
+    if (std::isnan(data.data[k])) data.data[k] = E.data[k] = 0;
   }
+  for (Index i = 0; i < A.rows; ++i) {
+    sums(i, 0) += kernels::squared_distance<S>(data.col(i), E.col(i), Y.scale);
+    sums(i, 1) += kernels::squared_norm<S>(data.col(i), Y.scale);
+  }
+  if (Y.scale != 1) kernels::multiply_by(data.flat(), Y.scale);
+  kernels::combine(-1, E.flat(), 2, data.flat());
   kernels::multiply_transposed(P, Z, E);
   for (Index r = 0; r < A.cols; ++r) {
     for (Index i = 0; i < A.rows; ++i)
@@ -84,26 +83,57 @@ inline Diagnostics diagnostics_from(MatrixRef<const double> sums) {
   return found;
 }
 
-/// Entries of Y that are NaN are left out.
+/// Gives every missing entry of Y, which lies as the data does, the value `filler(index)`.
+template <Real S, std::invocable<Index> Filler>
+void overwrite_missing(const ObjectiveTerms<S>& terms, S* Y, Filler filler) {
+  terms.observed.for_each_value(
+      [&](Index k, S y) { Y[k] = is_observed(y, terms.weights, k) ? y : filler(k); });
+}
+
+/// Leaves in `all` a row of `add_misfits`' sums for each sample. If Y `has_gaps`, they are NaN.
 template <Real S>
-Diagnostics diagnose_mixing(const kernels::Unfolding<S>& Y, MatrixIn<S> A, MatrixIn<S> Z,
-                            Threads threads) {
-  constexpr Index samples_at_once = 256;
-  MatrixBuffer<double> all;
-  all.resize(A.rows, 2 + A.cols);
+void sum_misfits(const DataRef<S>& data, S scale, bool has_gaps, MatrixIn<S> A, MatrixIn<S> Z,
+                 Threads threads, MatrixRef<double> all) {
+  constexpr Index samples_at_once = 128;
+  const auto Y = kernels::Unfolding<S>::along(data, 0, scale);
+  const Index own_first = data.slab.of_matrix(0).first;
+  fill(all, 0);
   Sum sums;
   for (Index sample = 0; sample < A.rows; sample += samples_at_once) {
     const MatrixRef<const S> weights =
         A.middle_rows(sample, std::min(samples_at_once, A.rows - sample));
-    const Tiling tiles{Z.rows, kernels::row_block, 1,
+    const Tiling tiles{Z.rows, 4 * kernels::row_block, 1,
                        threads.for_work(Z.rows * weights.rows * (A.cols + 4))};
     sums.reset(tiles.parts, weights.rows, 2 + A.cols);
     for_each_tile(tiles, [&](int part, Index first, Index count) {
-      add_misfits(Y, sample, weights, first, Z.middle_rows(first, count), sums.partial(part));
+      add_misfits(Y, sample, weights, first, Z.middle_rows(first, count), has_gaps,
+                  sums.partial(part));
     });
-    assign(all.ref().middle_rows(sample, weights.rows), sums.total());
+    assign(all.middle_rows(own_first + sample, weights.rows), sums.total());
   }
-  return diagnostics_from(all.ref());
+  total(data.slab.team, all);
+}
+
+/// For the model A Z' along mode 0. One pass, unless the data is extreme.
+template <Real S>
+Diagnostics diagnose_dense(Task<S>& task, MatrixRef<const S> A, MatrixRef<const S> Z) {
+  const Threads threads(task.options.threads);
+  const bool has_gaps = task.terms->missing > 0;
+  Array<S> marked;
+  DataRef<S> data = task.terms->observed;
+  if (has_gaps) {
+    marked = Array<S>(data.shape(), data.storage());
+    overwrite_missing(*task.terms, marked.data(),
+                      [](Index) { return std::numeric_limits<S>::quiet_NaN(); });
+    data = {marked.view(), {}, data.slab};
+  }
+  MatrixBuffer<double> buffer;
+  const MatrixRef<double> all = buffer.resize(data.whole_shape()[0], 2 + A.cols);
+  sum_misfits<S>(data, 1, has_gaps, A, Z, threads, all);
+  const double unit =
+      Magnitude::of(task.data, threads, std::reduce(&all(0, 1), &all(0, 1) + all.rows)).unit;
+  if (unit != 1) sum_misfits(data, static_cast<S>(1 / unit), has_gaps, A, Z, threads, all);
+  return diagnostics_from(all);
 }
 
 /// The same from mode 0's G and M, in the time of the nonzeros. `factors` gives each one's values.
@@ -118,7 +148,8 @@ Diagnostics diagnose_sparse(Task<S>& task,
   const int samples = problem.factors().index_of(mode(0));
   for (int f = 0; f < problem.factors().size(); ++f) {
     const TensorRef<const S> values = factors(problem.factors().layout(f).id);
-    const double unit = f != samples ? unit_for<S>(largest_finite(values, "the model", false)) : 1;
+    const double unit =
+        f != samples ? unit_for<S>(largest_finite<S>(values, "the model", false)) : 1;
     copy(values, problem.factors().tensor(f), 1 / unit);
     weights_unit /= unit;
   }
@@ -146,18 +177,9 @@ template <Model M, Input Data>
 Task<typename M::Scalar> stated(const M& model, const Data& Y, int threads) {
   require_fitted_shape(shape_of(Y), model.shape());
   Task<typename M::Scalar> task{
-      &M::subproblems, {}, model.ranks().for_any_shape(), {.threads = threads}, {}};
+      subproblems_of<M>, {}, model.ranks().for_any_shape(), {.threads = threads}, {}};
   Objective(Y).state(task);
   return task;
-}
-
-/// Gives every missing entry of Y, which lies as the data does, the value `filler(index)`.
-template <Real S, std::invocable<Index> Filler>
-void overwrite_missing(const ObjectiveTerms<S>& terms, S* Y, Filler filler) {
-  for (Index k = 0; k < terms.observed.size(); ++k) {
-    Y[k] =
-        is_observed(terms.observed.data(), terms.weights, k) ? terms.observed.data()[k] : filler(k);
-  }
 }
 
 }  // namespace detail
@@ -171,21 +193,10 @@ Diagnostics diagnose(const M& model, const Data& Y, int threads = 0) {
   detail::Task<S> task = detail::stated(model, Y, threads);
   if (task.is_sparse())
     return detail::diagnose_sparse<S>(task, [&](FactorId id) { return model.factor(id); });
-  const auto scale = static_cast<S>(1 / task.measure().unit);
-  Array<S> marked;
-  task.data = task.terms->observed;
-  if (task.terms->missing > 0) {
-    marked = Array<S>(task.data.shape(), task.data.storage());
-    detail::overwrite_missing(*task.terms, marked.data(),
-                              [](Index) { return std::numeric_limits<S>::quiet_NaN(); });
-    task.data = marked.view();
-  }
   detail::MatrixBuffer<S> weights;
   detail::MatrixBuffer<S> sources;
-  return detail::diagnose_mixing<S>(kernels::Unfolding<S>::along(task.data, 0, scale),
-                                    detail::matrix_argument(model.factor(mode(0)), weights),
-                                    detail::sources_of(model, task.data, sources),
-                                    detail::Threads(threads));
+  return detail::diagnose_dense<S>(task, detail::matrix_argument(model.factor(mode(0)), weights),
+                                   detail::sources_of<M, S>(model, task.data, sources));
 }
 
 /// The data, with the model's values in place of its missing entries.
@@ -196,41 +207,6 @@ Array<typename M::Scalar> fill_gaps(const M& model, const Objective<typename M::
   Array<typename M::Scalar> filled(const_view(model.full()), task.data.storage());
   detail::overwrite_missing(*task.terms, filled.data(), [&](Index k) { return filled.data()[k]; });
   return filled;
-}
-
-/// Bro and Kiers' core consistency, 100 (1 - |B - T|^2 / R). B is the least-squares Tucker core for
-/// the model's matrices, and T the diagonal of ones that CP assumes. It is near 100 where CP suits
-/// the data at this rank, and near 0 or below where the rank is too high. It is NaN where B is not
-/// determined: a rank above a mode's size, or a dead component.
-template <Real S, int Order, Viewable Data>
-  requires std::same_as<ScalarOf<Data>, S>
-double core_consistency(const CP<S, Order>& model, const Data& Y, int threads = 0) {
-  detail::require_fitted_shape(const_view(Y).shape(), model.shape());
-  const Index rank = model.rank();
-  std::vector<Matrix<S>> inverses;
-  std::vector<double> log_sizes(static_cast<std::size_t>(rank));
-  for (const Matrix<S>& A : model.matrices()) {
-    if (rank > A.rows()) return std::numeric_limits<double>::quiet_NaN();
-    const detail::Directions unit(start_at(mode(0), A));
-    for (Index r = 0; r < rank; ++r) detail::at(log_sizes, r) += detail::at(unit.log_lengths, r);
-    Matrix<double> G = slicewise_dot(unit.values, unit.values, 1);
-    kernels::invert_gram({G.data(), rank, rank}, 1e-14);
-    const Array<double> inverse = mode_product(unit.values, 1, G);
-    Matrix<S>& rounded = inverses.emplace_back(rank, A.rows());
-    copy(TensorRef<const double>(inverse.data(), {rank, A.rows()}, StorageOrder::row_major),
-         view(rounded));
-  }
-  // The components' sizes go with mode 0, as is usual.
-  const Array<S> B = detail::times_along_modes<Eigen::Dynamic>(
-      const_view(Y), 0, detail::views_of(inverses), detail::Threads(threads));
-  double misfit = 0;
-  Shape position = Shape::filled(B.order(), 0);
-  for (bool more = true; more; more = detail::advance(position, B.shape())) {
-    const double target = position == Shape::filled(B.order(), position[0]) ? 1 : 0;
-    misfit += std::pow(B(position) / std::exp(detail::at(log_sizes, position[0])) - target, 2);
-  }
-  return std::isfinite(misfit) ? 100 * (1 - misfit / static_cast<double>(rank))
-                               : std::numeric_limits<double>::quiet_NaN();
 }
 
 }  // namespace btd

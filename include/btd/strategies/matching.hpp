@@ -16,16 +16,29 @@ namespace btd {
 
 namespace detail {
 
+/// The factor whose rows a team shares, if any.
+struct SharedFactor {
+  const Team* team = nullptr;
+  FactorId id;
+
+  [[nodiscard]] const Team* team_of(const Given& given) const {
+    return given.factor == id ? team : nullptr;
+  }
+};
+
 /// A factor whose components have length 1, and the logarithm of the length that each had.
 struct Directions {
-  explicit Directions(const Given& factor) : values(factor.values), mode(factor.component_mode()) {
+  explicit Directions(const Given& factor, const Team* team = nullptr)
+      : values(factor.values), mode(factor.component_mode()) {
     for (Index r = 0; r < values.shape()[mode]; ++r) {
       const TensorRef<double> component = values.view().slice(mode, r);
       double largest = 0;
       for_each_entry(component, [&](double& x) { largest = std::max(largest, std::abs(x)); });
+      largest = largest_of(team, largest);
       double sum = 0;
       if (largest > 0)
         for_each_entry(component, [&](double& x) { sum += (x / largest) * (x / largest); });
+      sum = total(team, sum);
       if (largest > 0)
         for_each_entry(component, [&, norm = largest * std::sqrt(sum)](double& x) { x /= norm; });
       log_lengths.push_back(std::log(largest) + std::log(sum) / 2);
@@ -45,14 +58,17 @@ inline double term_score(double cosine, double log_ratio) {
 
 /// If the factors make up `whole_terms`, sizes and signs count. Otherwise only the directions do.
 template <std::ranges::contiguous_range Factors>
-Matching match_factors(const Factors& first, const Factors& second, bool whole_terms) {
+Matching match_factors(const Factors& first, const Factors& second, bool whole_terms,
+                       const SharedFactor& shared) {
   Matrix<double> scores =
       Matrix<double>::Ones(first.front().components(), second.front().components());
   Matrix<double> log_ratios = Matrix<double>::Zero(scores.rows(), scores.cols());
   for (std::size_t f = 0; f < first.size(); ++f) {
-    const Directions a(first[f]);
-    const Directions b(second[f]);
-    const Matrix<double> cosines = slicewise_dot(a.values, b.values, a.mode);
+    const Team* const team = shared.team_of(first[f]);
+    const Directions a(first[f], team);
+    const Directions b(second[f], team);
+    Matrix<double> cosines = slicewise_dot(a.values, b.values, a.mode);
+    total<double>(team, {cosines.data(), cosines.size(), 1});
     for (Index k = 0; k < scores.size(); ++k) {
       scores(k) *= cosines(k);
       log_ratios(k) += at(a.log_lengths, k % scores.rows()) - at(b.log_lengths, k / scores.rows());
@@ -73,7 +89,8 @@ Matching match_factors(const Factors& first, const Factors& second, bool whole_t
 
 /// The two lists hold the same factors, in the same order.
 template <std::ranges::contiguous_range Factors>
-Comparison compare_factors(const Factors& first_factors, const Factors& second_factors) {
+Comparison compare_factors(const Factors& first_factors, const Factors& second_factors,
+                           const SharedFactor& shared = {}) {
   const std::span first(first_factors);
   const std::span second(second_factors);
   bool whole_terms = true;
@@ -84,11 +101,11 @@ Comparison compare_factors(const Factors& first_factors, const Factors& second_f
     }
   }
   Comparison comparison;
-  if (whole_terms) comparison.matchings.push_back(match_factors(first, second, true));
+  if (whole_terms) comparison.matchings.push_back(match_factors(first, second, true, shared));
   for (std::size_t f = 0; f < first.size() && !whole_terms; ++f) {
     if (!first[f].factor.is_core())
       comparison.matchings.push_back(
-          match_factors(first.subspan(f, 1), second.subspan(f, 1), false));
+          match_factors(first.subspan(f, 1), second.subspan(f, 1), false, shared));
   }
   double pairs = 0;
   for (const Matching& matching : comparison.matchings) {

@@ -96,6 +96,7 @@ class Multiscale {
       refuse("continuous mode ", missing, " does not exist: the data has modes 0 to ",
              task.data.order() - 1);
     }
+    if (task.data.slab.team != nullptr) refuse("multiscale runs on one process only");
     const Solver<S> unsolved{Task<S>(task)};
     const Workspace<S>& workspace = unsolved.workspace();
     if (workspace.model().structure().factor_of_mode.empty())
@@ -164,6 +165,7 @@ class Multiscale {
   [[nodiscard]] Task<S> coarse_task(const Task<S>& task) const {
     Task<S> coarse{
         task.subproblems, {}, task.ranks, task.options.for_preparation(), task.stopwatch};
+    coarse.resumption = task.resumption;
     coarse.options.max_iterations = std::min(task.options.max_iterations_in_use() / 2, 1000);
     coarse.options.tolerance = 3e-5;
     coarse.options.step = task.options.step;
@@ -187,10 +189,12 @@ class Multiscale {
     const bool weighted =
         task.has_loss() && (task.terms->missing > 0 || task.terms->weights != nullptr);
     const auto terms = std::make_shared<ObjectiveTerms<S>>();
+    Array<S> decoded;
+    const TensorRef<const S> fine = task.data.in_memory(decoded);
     Array<S> data = weighted ? weighted_means(*task.terms, terms->own_weights, threads)
-                             : resampled(task.data, coarse_shape_, data_gain(), threads);
-    if (keeps_scatter_ && !weighted) restore_scatter(task.data, data_gain(), data.view());
-    coarse.data = terms->observed = data.view();
+                             : resampled(fine, coarse_shape_, data_gain(), threads);
+    if (keeps_scatter_ && !weighted) restore_scatter(fine, data_gain(), data.view());
+    coarse.data = terms->observed = const_view(data);
     if (!task.has_loss()) return data;
     terms->loss = task.terms->loss->traits().degree ? task.terms->loss : hold_loss<S>(l2_loss);
     terms->localize = task.terms->localize;
@@ -204,14 +208,14 @@ class Multiscale {
 
   Array<S> weighted_means(const ObjectiveTerms<S>& terms, Array<S>& weights,
                           Threads threads) const {
-    const S* const values = terms.observed.data();
     Array<S> fine(terms.observed.shape(), terms.observed.storage());
-    for (Index k = 0; k < fine.size(); ++k) {
-      if (is_observed(values, terms.weights, k))
+    terms.observed.for_each_value([&](Index k, S y) {
+      if (is_observed(y, terms.weights, k))
         fine.data()[k] = terms.weights != nullptr ? terms.weights[k] : 1;
-    }
+    });
     weights = resampled<S>(fine.view(), coarse_shape_, 1, threads);
-    for (Index k = 0; k < fine.size(); ++k) fine.data()[k] *= fine.data()[k] > 0 ? values[k] : 0;
+    terms.observed.for_each_value(
+        [&](Index k, S y) { fine.data()[k] *= fine.data()[k] > 0 ? y : 0; });
     Array<S> means = resampled<S>(fine.view(), coarse_shape_, data_gain(), threads);
     for (Index k = 0; k < means.size(); ++k) means.data()[k] /= weights.data()[k];
     return means;

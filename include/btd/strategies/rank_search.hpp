@@ -68,12 +68,12 @@ class RankFinder {
 
   [[nodiscard]] Shape factor_sizes() const {
     Shape sizes;
-    for (const FactorLayout& layout : structure_.layouts) sizes.push_back(layout.rows());
+    for (const FactorLayout& layout : structure_.layouts) sizes.push_back(layout.whole().rows());
     return sizes;
   }
 
   std::vector<RankEvidence> cross_validate(bool per_mode) {
-    Shape most = per_mode ? task_->data.shape() : Shape{trivial_rank(factor_sizes())};
+    Shape most = per_mode ? task_->data.whole_shape() : Shape{trivial_rank(factor_sizes())};
     for (int d = 0; d < most.order(); ++d) most[d] = std::min(most[d], search_.max_rank);
     std::vector<RankEvidence> curves = CrossValidation<S>(*task_, search_).find(most, per_mode);
     for (const Given& given : task_->options.given)
@@ -177,12 +177,15 @@ class RankFinder {
     const std::unique_ptr<Subproblems<S>> model = task_->model();
     kernels::Unfolding<S> Y = model->data().along(mode);
     Y.scale = static_cast<S>(1 / magnitude.unit);
-    const Shape sizes{Y.length, Y.fibres()};
+    const Index length = task_->data.whole_shape()[mode];
+    const Shape sizes{length, Y.sparse != nullptr ? Y.fibres() : task_->data.whole_size() / length};
     const Index most = std::clamp<Index>(trivial_rank(sizes) - 1, 1, search_.max_rank);
     MatrixBuffer<S> buffer;
     kernels::SubspaceIteration<S> iteration(Y, Threads(task_->options.threads));
-    leading_singular_vectors(iteration, FactorLayout::matrix(btd::mode(mode), Y.length, 1), most,
-                             task_->options.seed, buffer);
+    leading_singular_vectors(
+        iteration,
+        FactorLayout::matrix(btd::mode(mode), Y.length, 1, task_->data.slab.of_matrix(mode)), most,
+        task_->options.seed, buffer);
 
     std::vector<double> errors;
     double left = magnitude.squared_norm;

@@ -21,7 +21,8 @@ class Restarts {
     first.magnitude = task.measure();
     // Threads gain less within a small fit than by running several.
     const int threads = Threads(task.options.threads).limit();
-    const bool side_by_side = threads > 1 && task.data.size() <= 2'000'000;
+    const bool side_by_side =
+        threads > 1 && task.data.size() <= 2'000'000 && task.data.slab.team == nullptr;
     if (!side_by_side && !task.compressed) task.compressed = std::make_shared<CompressedData<S>>();
     first.compressed = task.compressed = side_by_side ? nullptr : task.compressed;
 
@@ -78,11 +79,16 @@ class Restarts {
   Solved<S> conclude() {
     Summary& summary = best_->summary();
     summary.stop_reason = interruption_.value_or(summary.stop_reason);
+    SharedFactor shared;
+    for (int f = 0; f < best_->workspace().size(); ++f) {
+      const FactorLayout& layout = best_->workspace().layout(f);
+      if (layout.slab.team != nullptr) shared = {layout.slab.team, layout.id};
+    }
     for (const Ending& ending : endings_) {
       if (ending.factors.empty()) continue;
       summary.starts.push_back(
           {ending.relative_error,
-           compare_factors(at(endings_, best_index_).factors, ending.factors).score});
+           compare_factors(at(endings_, best_index_).factors, ending.factors, shared).score});
     }
     return std::move(best_);
   }

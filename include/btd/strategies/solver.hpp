@@ -15,9 +15,6 @@
 namespace btd::detail {
 
 template <Real S>
-class Solver;
-
-template <Real S>
 using Solved = std::unique_ptr<Solver<S>>;
 
 /// One fit, from checking its arguments to its summary. It is compiled once per scalar, whatever
@@ -46,12 +43,15 @@ class Solver {
   void run(Solver* earlier) {
     if (earlier != nullptr) descent_.go_on_from(earlier->descent_);
     prepare();
+    if (task_.resumption) descent_.keep_by(task_.resumption(*this));
     conclude(run_stages());
   }
 
   Workspace<S>& workspace() { return workspace_; }
   [[nodiscard]] const Workspace<S>& workspace() const { return workspace_; }
   [[nodiscard]] const Ranks& ranks() const { return task_.ranks; }
+  [[nodiscard]] const Task<S>& task() const { return task_; }
+  Descent<S>& descent() { return descent_; }
   Summary& summary() { return descent_.summary(); }
   StatsTable take_table() { return descent_.take_table(); }
 
@@ -79,6 +79,12 @@ class Solver {
   [[nodiscard]] double score() const { return workspace_.relative(result_.value); }
   [[nodiscard]] double misfit() const { return workspace_.relative(result_.misfit); }
 
+  [[nodiscard, gnu::cold]] std::string printed_update() const {
+    std::ostringstream printed;
+    plan_.update.print(printed, "");
+    return printed.str();
+  }
+
  private:
   AnyUpdate<S>& first_update() { return plan_.relaxed ? *plan_.relaxed : plan_.update; }
 
@@ -86,9 +92,10 @@ class Solver {
     bool has_start_constraints = false;
     for (int f = 0; f < workspace_.size(); ++f) {
       const FactorLayout& layout = workspace_.layout(f);
-      const auto once = task_.constraints.find(layout.id, layout.shape, When::start);
+      const auto once = task_.constraints.find(layout.id, layout.whole().shape, When::start);
       if (!once || workspace_.free_components(f) == 0) continue;
-      if (!workspace_.require(f, *once).cone) at(scalable_, f) = 0;
+      if (!workspace_.require(f, task_.constraints.in_use(*once, layout)).cone)
+        at(scalable_, f) = 0;
       has_start_constraints = true;
     }
     task_.wake_threads();
@@ -117,7 +124,9 @@ class Solver {
     const Options& options = task_.options;
     std::optional<StopReason> interrupted;
     const bool has_early_stage = (workspace_.compressed() && !task_.is_trial) || plan_.relaxed;
+    bool settled = false;
     if (workspace_.compressed() && !task_.is_trial) {
+      settled = !plan_.relaxed && options.tolerance_in_use() >= Options::default_tolerance;
       interrupted = run_early_stage("compressed");
       workspace_.use_data(workspace_.true_data());
       task_.compressed.reset();
@@ -132,8 +141,9 @@ class Solver {
     if (has_early_stage && !task_.is_trial && descent_.has_reached(options.target_error)) {
       return StopReason::target_reached;
     }
-    return descent_.run("fit", plan_.update,
-                        goal(options.tolerance_in_use(), options.max_iterations_in_use()));
+    auto last = goal(options.tolerance_in_use(), options.max_iterations_in_use());
+    last.settled = settled && descent_.iterations() < early_iterations();
+    return descent_.run("fit", plan_.update, last);
   }
 
   [[gnu::cold]] void bind(AnyUpdate<S>& update) {
@@ -168,14 +178,17 @@ class Solver {
     return {tolerance, task_.options.target_error, last_iteration, descends, may_diverge};
   }
 
+  [[nodiscard]] int early_iterations() const {
+    return static_cast<int>(Index{task_.options.max_iterations_in_use()} * 3 / 4);
+  }
+
   /// A stage that prepares the last one, and leaves it at least a quarter of the iterations.
   /// Returns a reason if the whole fit must stop.
   std::optional<StopReason> run_early_stage(std::string name) {
     const Options& options = task_.options;
-    const StopReason reason =
-        descent_.run(std::move(name), first_update(),
-                     goal(std::max(Options::default_tolerance, options.tolerance_in_use()),
-                          static_cast<int>(Index{options.max_iterations_in_use()} * 3 / 4)));
+    const StopReason reason = descent_.run(
+        std::move(name), first_update(),
+        goal(std::max(Options::default_tolerance, options.tolerance_in_use()), early_iterations()));
     return is_interruption(reason) ? std::optional(reason) : std::nullopt;
   }
 
@@ -190,9 +203,7 @@ class Solver {
     result.threads = workspace_.factors().threads().limit();
     result.dead_components = count_dead_components(workspace_);
     result.constraints = plan_.names;
-    std::ostringstream printed;
-    plan_.update.print(printed, "");
-    result.update = printed.str();
+    result.update = printed_update();
     if (!task_.keeps_order) {
       for (const Link& link : model_->structure().links) arrange_components(workspace_, link);
       rescale_all(workspace_);

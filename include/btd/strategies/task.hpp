@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
 #include "btd/models/ranks.hpp"
 #include "btd/solve/constraints.hpp"
+#include "btd/solve/descent.hpp"
 #include "btd/solve/monitor.hpp"
 #include "btd/solve/units.hpp"
 #include "btd/strategies/compression.hpp"
@@ -13,11 +15,14 @@
 
 namespace btd::detail {
 
+template <Real S>
+class Solver;
+
 /// All that a fit is asked for, whatever the model. A strategy runs variations of the user's task.
 template <Real S>
 struct Task {
-  std::unique_ptr<Subproblems<S>> (*subproblems)(const TensorRef<const S>&, const Ranks&);
-  TensorRef<const S> data;  ///< Without gaps.
+  std::unique_ptr<Subproblems<S>> (*subproblems)(const DataRef<S>&, const Ranks&);
+  DataRef<S> data;
   Ranks ranks;
   Options options;
   Stopwatch stopwatch;
@@ -37,11 +42,17 @@ struct Task {
   std::shared_ptr<const ObjectiveTerms<S>> terms = {};
   bool avoids_extremes = false;
 
+  /// If set, this gives each fit what saves and resumes it, once the fit has its start.
+  std::function<std::unique_ptr<Resumption<S>>(Solver<S>&)> resumption = {};
+
   [[nodiscard]] bool is_sparse() const { return terms && terms->sparse; }
   [[nodiscard]] bool has_loss() const { return terms && terms->loss; }
 
   [[nodiscard]] std::unique_ptr<Subproblems<S>> model() const {
     std::unique_ptr<Subproblems<S>> dense = subproblems(data, ranks);
+    if (dense->structure().factor_of_mode.empty() && (data.decoder || data.slab.team != nullptr)) {
+      refuse("a model of your own needs all of its data in memory, as float or double");
+    }
     if (terms && dense->structure().factor_of_mode.empty() && (terms->sparse || terms->loss)) {
       refuse(
           "a model of your own is fitted by least squares, to dense data with no missing entries "

@@ -43,8 +43,7 @@ class Block {
     LocalModel<S>* const local = workspace.local_model();
     const auto runs_alone = [&](const StepPlan& plan) {
       return (local != nullptr && plan.uses_gradient) ||
-             detail::FusedRun<S>::grain(workspace, factor_, plan) ==
-                 workspace.layout(factor_).rows();
+             detail::FusedRun<S>::needs_every_row(workspace, factor_, plan);
     };
     for (int first = 0, end = 0; first < steps_.size(); first = end) {
       StepPlan fused = plan_at(end++);

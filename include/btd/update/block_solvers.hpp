@@ -37,7 +37,7 @@ void sweep_columns(const Tile<S>& tile, const AnyConstraint<S>& constraint, int 
 template <Real S>
 void sweep_columns_in_slabs(const Tile<S>& tile, const AnyConstraint<S>& constraint, int sweeps,
                             ModeSet coupled, Threads threads) {
-  struct Slab;
+  struct Packed;
   const Index across = tile.layout->rows_before(coupled);
   const Index runs = tile.X.rows / across;
   const Index rank = tile.X.cols;
@@ -45,7 +45,7 @@ void sweep_columns_in_slabs(const Tile<S>& tile, const AnyConstraint<S>& constra
   for_each_tile({across, width, 16, threads.for_work(tile.X.rows * rank * (rank + 20) * sweeps)},
                 [&](int /*part*/, Index first, Index count) {
                   const FactorLayout layout = tile.layout->with_rows_before(coupled, count);
-                  const MatrixRef<S> both = scratch_matrix<S, Slab>(count * runs, 2 * rank);
+                  const MatrixRef<S> both = scratch_matrix<S, Packed>(count * runs, 2 * rank);
                   const auto slab_of = [&]<class T>(MatrixRef<T> all) {
                     return MatrixRef<T>{all.data + first, count, runs * rank, across};
                   };

@@ -69,9 +69,15 @@ class Sweeps {
     constraint_ = std::ssize(workspace.state(factor).constraints);
     traits_ = workspace.require(factor, constraint);
     threads_ = workspace.factors().threads();
-    method_ = choose_method(workspace.layout(factor),
+    method_ = choose_method(workspace.layout(factor).whole(),
                             factor == workspace.model().structure().kronecker_factor,
                             workspace.is_shrunk(factor));
+    const FactorLayout& own = workspace.layout(factor);
+    if (method_ == Method::column_slabs && own.slab.team != nullptr) {
+      const bool is_one_tile =
+          !own.slab.cuts(traits_.coupled) && own.rows_spanned_by(traits_.coupled) == own.rows();
+      if (!is_one_tile) method_ = Method::columns;
+    }
     workspace.state(factor).minimized = automatic_;
     const Index automatic_cost = method_ == Method::direct ? 2 : 8;
     return {.coupled = traits_.coupled,
@@ -132,10 +138,10 @@ class Sweeps {
   template <Real S>
   [[nodiscard]] int sweeps_worth_making(const Workspace<S>& workspace, int factor) const {
     const auto sweep_cost = [&](int f, Index per_entry) {
-      const MatrixRef<S> X = workspace.matrix(f);
-      return static_cast<double>(X.rows * X.cols * (X.cols + per_entry));
+      const FactorLayout all = workspace.layout(f).whole();
+      return static_cast<double>(all.rows() * all.components() * (all.components() + per_entry));
     };
-    auto rest = static_cast<double>(workspace.model().data().values.size() *
+    auto rest = static_cast<double>(workspace.model().data().values.whole_size() *
                                     (workspace.matrix(factor).cols + 2));
     for (int f = 0; f < workspace.size(); ++f) rest += f != factor ? 4 * sweep_cost(f, 6) : 0;
     const bool in_registers = method_ == Method::box || method_ == Method::row_simplex;

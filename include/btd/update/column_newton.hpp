@@ -83,9 +83,10 @@ struct ColumnNewton {
     for (int mode = 0; mode < workspace->layout(f).shape.order(); ++mode)
       bound += 4 * stiffness(r, mode);
     // Where the objective is linear, a step should still stay near the scale of the column.
+    const Team* const team = workspace->layout(f).slab.team;
     const double reach =
-        1000 * static_cast<double>(largest_magnitude(x)) + std::sqrt(std::numeric_limits<S>::min());
-    const double gentlest = 1e-6 * static_cast<double>(largest_magnitude(descent.col(r))) +
+        1000 * largest_of(team, largest_magnitude(x)) + std::sqrt(std::numeric_limits<S>::min());
+    const double gentlest = 1e-6 * largest_of(team, largest_magnitude(descent.col(r))) +
                             std::sqrt(std::numeric_limits<S>::min());
     double mean = 0;
     for (Index i = 0; i < x.rows; ++i) {

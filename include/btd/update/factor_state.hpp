@@ -15,6 +15,7 @@ template <Real S>
 struct History {
   detail::MatrixBuffer<S> value;
   detail::MatrixBuffer<double> curvature;  ///< One per free component.
+  double t = 1;                            ///< Nesterov's sequence.
   bool known = false;
 };
 

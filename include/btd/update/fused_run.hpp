@@ -25,14 +25,20 @@ class FusedRun {
         &steps);
   }
 
-  /// The fewest rows that a tile may have.
-  static Index grain(const Workspace<S>& workspace, int f, const StepPlan& plan) {
-    const bool mixes_rows =
-        plan.uses_gradient && f == workspace.model().structure().kronecker_factor;
-    return workspace.layout(f).rows_spanned_by(mixes_rows ? ModeSet::all() : plan.coupled);
+  [[gnu::noinline]] static bool needs_every_row(const Workspace<S>& workspace, int f,
+                                                const StepPlan& plan) {
+    const FactorLayout all = workspace.layout(f).whole();
+    return all.rows_spanned_by(coupled(workspace, f, plan)) == all.rows();
   }
 
  private:
+  /// The modes that a tile must hold whole.
+  static ModeSet coupled(const Workspace<S>& workspace, int f, const StepPlan& plan) {
+    const bool mixes_rows =
+        plan.uses_gradient && f == workspace.model().structure().kronecker_factor;
+    return mixes_rows ? ModeSet::all() : plan.coupled;
+  }
+
   static void run(Workspace<S>& workspace, int f, const StepPlan& plan, bool closes, Visitor steps,
                   const void* context) {
     FusedRun pass(workspace, f, plan, closes);
@@ -41,7 +47,8 @@ class FusedRun {
       pass.close_tile(part, first, count);
     });
     workspace.changed(f);
-    if (pass.sums_gram_) workspace.factors().set_self_gram(f, workspace.state(f).gram_sum.total());
+    if (pass.sums_gram_)
+      workspace.factors().add_up_self_gram(f, workspace.state(f).gram_sum.total());
     if (pass.sums_product_) {
       workspace.store_product(
           1 - f, [&](MatrixRef<S> out) { assign(out, workspace.factors().sum().total()); });
@@ -50,11 +57,19 @@ class FusedRun {
 
   FusedRun(Workspace<S>& workspace, int f, const StepPlan& plan, bool closes)
       : workspace_(&workspace), f_(f), X_(workspace.matrix(f)) {
-    const Index least = grain(workspace, f, plan);
-    const bool streams = cut_into_tiles(least, plan.cost);
+    const FactorLayout& layout = workspace.layout(f);
+    const Index least = layout.rows_spanned_by(coupled(workspace, f, plan));
+    const bool may_stream = cut_into_tiles(least, plan.cost);
+    bool in_tiles = least < X_.rows;
+    bool streams = may_stream && least <= 4 * tiling_.tile && (in_tiles || least == 1);
+    // Slabs differ in size, but every process must come to the same sums.
+    if (layout.slab.team != nullptr) {
+      in_tiles = !layout.slab.cuts(plan.coupled);
+      streams = may_stream && in_tiles;
+    }
     forms_product_ = plan.uses_gradient && streams && !workspace.has_product(f);
     sums_product_ = closes && streams;
-    sums_gram_ = closes && least < X_.rows;
+    sums_gram_ = closes && in_tiles;
     if (forms_product_) other_ = workspace.factors().operand(1 - f);
     M_ = plan.uses_gradient && !forms_product_ ? workspace.product(f) : X_;
     if (plan.uses_gradient) G_ = &workspace.gram(f);
@@ -68,7 +83,7 @@ class FusedRun {
     if (sums_gram_) workspace.state(f).gram_sum.reset(tiling_.parts, X_.cols, X_.cols);
   }
 
-  /// Returns whether the data streams by with the tiles.
+  /// Returns whether a tile's M needs only a tile of this process's data.
   bool cut_into_tiles(Index least, Index cost) {
     const Threads threads = workspace_->factors().threads();
     tiling_ = {X_.rows, 4 * kernels::row_block,
@@ -77,10 +92,11 @@ class FusedRun {
     if (workspace_->model().structure().streamed != f_ || workspace_->local_model() != nullptr)
       return false;
     Y_ = workspace_->model().data().along(1 - f_);
+    if (Y_.shares_length != nullptr) return false;
     const Tiling data_tiles = Y_.tiling(X_.cols, threads);
     tiling_.tile = data_tiles.tile;
     tiling_.parts = std::max(tiling_.parts, data_tiles.parts);
-    return least <= 4 * data_tiles.tile && (least < X_.rows || least == 1);
+    return true;
   }
 
   [[nodiscard]] Tile<S> open_tile(Index first, Index count) const {

@@ -24,7 +24,7 @@ class GeneralObjective final : public LocalModel<S> {
         penalties_(workspace, terms.penalties, GeneralObjective::reference()),
         multipliers_(static_cast<std::size_t>(workspace.size()), 1),
         missing_share_(terms.missing > 0 ? static_cast<double>(terms.missing) /
-                                               static_cast<double>(terms.observed.size())
+                                               static_cast<double>(terms.observed.whole_size())
                                          : 0) {
     const double ratio = GeneralObjective::reference() / workspace.squared_data_norm();
     if (std::isnormal(ratio)) typical_curvature_ = ratio;
@@ -138,6 +138,12 @@ class GeneralObjective final : public LocalModel<S> {
     return (loss_ && loss_->smooths_less_after(fall)) || fades;
   }
 
+  void transfer(Archive& archive) override {
+    archive.list(multipliers_);
+    penalties_.transfer(archive);
+    if (loss_) loss_->transfer(archive);
+  }
+
   [[nodiscard]] double reference() const override {
     return loss_ ? loss_->reference() : workspace_->squared_data_norm();
   }
@@ -245,7 +251,7 @@ class GeneralObjective final : public LocalModel<S> {
       change += free_part(f, workspace_->state(f).thresholds.ref()).data[k] *
                 (std::abs(X.data[k]) - std::abs(start_.ref().data[k]));
     }
-    return change;
+    return workspace_->layout(f).total(change);
   }
 
   /// The objective may not exist outside the constraints, so a pending projection is made now.
@@ -261,7 +267,7 @@ class GeneralObjective final : public LocalModel<S> {
   }
 
   [[nodiscard]] Method method_for(int f) const {
-    const FactorLayout& layout = workspace_->layout(f);
+    const FactorLayout layout = workspace_->layout(f).whole();
     if (f == workspace_->model().structure().kronecker_factor ||
         workspace_->free_components(f) > largest_newton_rank)
       return Method::steps;
@@ -316,8 +322,9 @@ class GeneralObjective final : public LocalModel<S> {
   void require_nonnegative(int f) const {
     const MatrixRef<const S> X = workspace_->matrix(f);
     const bool may_turn = workspace_->state(f).has_block && workspace_->takes_negatives(f);
-    if (may_turn ||
-        *std::min_element(X.data, X.data + X.rows * X.cols) < -1e-6 * largest_magnitude(X)) {
+    const Team* const team = workspace_->layout(f).slab.team;
+    const double dust = 1e-6 * largest_of(team, largest_magnitude(X));
+    if (may_turn || any_of(team, *std::min_element(X.data, X.data + X.rows * X.cols) < -dust)) {
       refuse("the ", loss_->traits().name, " loss needs nonnegative factors, but ",
              workspace_->layout(f).id,
              may_turn ? " has no constraint that keeps it so" : " is given a negative value");
@@ -330,11 +337,12 @@ class GeneralObjective final : public LocalModel<S> {
     const MatrixRef<S> X = workspace_->matrix(f);
     const MatrixRef<S> lifted = X.middle_cols(first, X.cols - first);
     if (lifted.cols == 0) return;
+    const FactorLayout& layout = workspace_->layout(f);
     const MatrixRef<S> flat = work_.resize(X.rows, X.cols);
     for (Index r = 0; r < X.cols; ++r) {
-      const double sum = std::reduce(&X(0, r), &X(0, r) + X.rows, 0.0);
-      fill(flat.col(r),
-           static_cast<S>((sum > 0 ? sum : largest_magnitude(X)) / static_cast<double>(X.rows)));
+      const double sum = layout.total(std::reduce(&X(0, r), &X(0, r) + X.rows, 0.0));
+      const double mass = sum > 0 ? sum : largest_of(layout.slab.team, largest_magnitude(X));
+      fill(flat.col(r), static_cast<S>(mass / static_cast<double>(layout.whole().rows())));
     }
     workspace_->project(f, free_part(f, flat));
     kernels::combine(0.9, lifted, 0.1, flat.middle_cols(first, lifted.cols));

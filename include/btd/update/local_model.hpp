@@ -2,6 +2,7 @@
 
 #include <concepts>
 
+#include "btd/core/archive.hpp"
 #include "btd/objectives/least_squares.hpp"
 #include "btd/update/tile.hpp"
 
@@ -46,6 +47,9 @@ class LocalModel {
 
   /// Call after each iteration. Returns whether that changed the value.
   virtual bool smooths_less_after(double fall) = 0;
+
+  /// What it has learnt in earlier iterations.
+  virtual void transfer(detail::Archive& archive) = 0;
 
   /// What |Y|^2 is to least squares: a model that is off by a share e costs about e^2 / 2 of it.
   [[nodiscard]] virtual double reference() const = 0;

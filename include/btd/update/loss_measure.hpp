@@ -35,9 +35,8 @@ class LossMeasure {
       pass_ = std::make_unique<SparsePass<S>>(workspace.model(), workspace.factors(), *terms.sparse,
                                               *terms.loss, scales_);
     } else {
-      pass_ = std::make_unique<DensePass<S>>(workspace.model(), workspace.factors(),
-                                             terms.observed.data(), terms.weights, *terms.loss,
-                                             scales_);
+      pass_ = std::make_unique<DensePass<S>>(workspace.model(), workspace.factors(), terms.observed,
+                                             terms.weights, *terms.loss, scales_);
     }
   }
 
@@ -91,9 +90,11 @@ class LossMeasure {
     return true;
   }
 
+  void transfer(Archive& archive) { archive.numbers(scales_.smoothing); }
+
  private:
   [[nodiscard]] int longest_mode() const {
-    const Shape& shape = workspace_->model().data().values.shape();
+    const Shape shape = workspace_->model().data().values.whole_shape();
     return static_cast<int>(std::max_element(shape.begin(), shape.end()) - shape.begin());
   }
 
@@ -110,7 +111,7 @@ class LossMeasure {
           sum_.partial(part)(0, 0) += found.loss;
           sum_.partial(part)(1, 0) += found.squared_residual;
         });
-    const MatrixRef<double> total = sum_.total();
+    const MatrixRef<double> total = detail::total(workspace_->team(), sum_.total());
     const double value = traits().degree && total(0, 0) < 0 ? 0 : total(0, 0);
     const double size =
         traits().degree == 2 ? std::sqrt(2 * value * reference_) : reference_ / 2 + std::abs(value);
@@ -122,8 +123,8 @@ class LossMeasure {
   /// The reference is 8 times the cost of modelling each y by y / 2, which for least squares is
   /// |Y|^2.
   void measure_data() {
-    const TensorRef<const S> values =
-        terms_->sparse ? terms_->sparse->nonzeros() : terms_->observed;
+    const DataRef<S> values =
+        terms_->sparse ? DataRef<S>(terms_->sparse->nonzeros()) : terms_->observed;
     const Tiling tiles{values.size(), 2048, 16,
                        workspace_->factors().threads().for_work(20 * values.size())};
     const S scale = workspace_->true_data().scale;
@@ -131,7 +132,7 @@ class LossMeasure {
     const auto upper = static_cast<S>(traits().domain.upper / scales_.model_scale);
     sum_.reset(tiles.parts, 3);
     for_each_tile(tiles, [&](int part, Index first, Index count) {
-      const Entries<S> entries{values.data() + first,
+      const Entries<S> entries{values.run(first, count),
                                terms_->weights != nullptr ? terms_->weights + first : nullptr,
                                thread_scratch<S, LossMeasure>(count), nullptr, count};
       const auto cost_of = [&](S share) {
@@ -142,11 +143,11 @@ class LossMeasure {
       sum_.partial(part)(0, 0) += cost_of(0.5);
       if (!traits().degree) sum_.partial(part)(1, 0) += cost_of(1);
       for (Index k = 0; k < count && terms_->filled.size() > 0; ++k) {
-        if (is_observed(entries.data, entries.weights, k))
+        if (is_observed(entries.data[k], entries.weights, k))
           sum_.partial(part)(2, 0) += std::pow(static_cast<double>(scale * entries.data[k]), 2);
       }
     });
-    const MatrixRef<double> total = sum_.total();
+    const MatrixRef<double> total = detail::total(workspace_->team(), sum_.total());
     squared_observed_ = terms_->filled.size() > 0 ? total(2, 0) : workspace_->squared_data_norm();
     baseline_ = std::isfinite(total(1, 0)) ? total(1, 0) : 0;
     reference_ = 8 * std::abs(total(0, 0) - baseline_);

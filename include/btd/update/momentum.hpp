@@ -50,9 +50,9 @@ class Momentum {
     const bool moving = std::exchange(history.known, true);
     // t <- (1 + sqrt(1 + 4 t^2)) / 2, and omega_hat = (t_previous - 1) / t.
     // Starting from t = 2 spares the idle iteration that t = 1 would give.
-    const double previous = t_;
-    t_ = moving ? (1 + std::sqrt(1 + 4 * previous * previous)) / 2 : 2;
-    const double omega_hat = moving ? (previous - 1) / t_ : 0;
+    const double previous = history.t;
+    history.t = moving ? (1 + std::sqrt(1 + 4 * previous * previous)) / 2 : 2;
+    const double omega_hat = moving ? (previous - 1) / history.t : 0;
     const MatrixRef<const double> L = workspace.gram(factor).curvature(curvature_);
     for (Index r = 0; r < L.rows; ++r) {
       const double before = std::exchange(history.curvature.ref()(r, 0), L(r, 0));
@@ -83,7 +83,7 @@ class Momentum {
   double delta_;
   Curvature curvature_;
   Index history_ = 0;
-  double t_ = 1;
+
   double least_ratio_ = 0;
   std::vector<double> omega_;
 };

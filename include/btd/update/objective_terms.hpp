@@ -28,13 +28,12 @@ struct ObjectiveTerms {
                                               const SparseData<S>&) = nullptr;
 
   /// Dense data as it was given, and its weights or null. They lie alike, without gaps in memory.
-  TensorRef<const S> observed = {};
+  DataRef<S> observed = {};
   const S* weights = nullptr;
   /// What starts are made from: the data with its mean in its gaps, and under a robust loss with
-  /// its
-  /// outliers clipped. Empty if that is the data itself.
+  /// its outliers clipped. Empty if that is the data itself.
   Array<S> filled = {};
-  Index missing = 0;
+  Index missing = 0;  ///< In all slabs.
   /// Of the observed entries, so clipped, in the data's units.
   double mean_magnitude = 0;
   double least_magnitude = 0;
@@ -42,8 +41,8 @@ struct ObjectiveTerms {
   Array<S> own_observed = {};
   Array<S> own_weights = {};
 
-  [[nodiscard]] TensorRef<const S> for_starts() const {
-    return filled.size() > 0 ? filled.view() : observed;
+  [[nodiscard]] DataRef<S> for_starts() const {
+    return filled.size() > 0 ? DataRef<S>(filled.view(), {}, observed.slab) : observed;
   }
 };
 

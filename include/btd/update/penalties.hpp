@@ -38,6 +38,11 @@ class Penalties {
       const int f = workspace.index_of(id);
       if (penalty.kind() == Kind::smoothness) require_smooth_modes(f, penalty);
       if (penalty.weight() == 0 || workspace.free_components(f) == 0) continue;
+      if (workspace.layout(f).slab.team != nullptr && penalty.kind() != Kind::ridge &&
+          penalty.kind() != Kind::l1) {
+        refuse(id, " is shared among the processes, so it cannot have ", penalty.name(),
+               ": split the data along another mode");
+      }
       at(factors_, f).penalties.push_back(penalty);
       any_ = true;
       majorized_ = majorized_ && penalty.grows_with_size();
@@ -56,6 +61,8 @@ class Penalties {
     at(factors_, faded_).value = 0;
     workspace_->changed(faded_);
   }
+
+  void transfer(Archive& archive) { archive.numbers(fading_); }
 
   [[nodiscard]] double fading_weight() const { return fading_; }
   double fading_value() { return fading_ > 0 ? evaluated(faded_).fading_value : 0; }
@@ -186,7 +193,7 @@ class Penalties {
     assign(values.resize(X.rows, X.cols), X);
     fill(gradient.resize(X.rows, X.cols), 0);
     fill(curvature.resize(X.cols, X.cols), 0);
-    return {values.ref(), gradient.ref(), curvature.ref()};
+    return {values.ref(), gradient.ref(), curvature.ref(), workspace_->layout(f).slab.team};
   }
 
   /// The scaled factor is about as large as the data, so that size takes the unit out of a weight.
@@ -204,7 +211,8 @@ class Penalties {
         return add_entropy_of(f, weight / 2, point);
       case Kind::l1: {
         const double a =
-            weight / std::sqrt(size * static_cast<double>(is_tucker_core(f) ? 1 : layout.rows()));
+            weight /
+            std::sqrt(size * static_cast<double>(is_tucker_core(f) ? 1 : layout.whole().rows()));
         factor.l1 += a;
         return add_l1(a, point);
       }
@@ -246,7 +254,8 @@ class Penalties {
       found.assign(at(factor.norms, mode).size(), 0);
       for (Index r = 0; r < std::ssize(found); ++r) {
         if (mode == layout.component_mode) {
-          at(found, r) = kernels::inner_product<double>(point.X.col(r), point.gradient.col(r));
+          at(found, r) =
+              layout.total(kernels::inner_product<double>(point.X.col(r), point.gradient.col(r)));
           continue;
         }
         for_each_entry(layout.tensor_of(point.X).slice(mode, r), [&](const double& x) {

@@ -70,7 +70,9 @@ struct RowNewton {
     MatrixBuffer<S> means;
     if (has_gaps) {
       Sources<S>::sum_rows(all, means);
-      kernels::multiply_by(means.ref(), 1 / static_cast<double>(all.rows));
+      const FactorLayout& layout = workspace->layout(f);
+      kernels::multiply_by(total(layout.slab.team, means.ref()),
+                           1 / static_cast<double>(layout.whole().rows()));
     }
     for_each_row_tile(*pass, free, workspace->factors().threads(),
                       [&](int /*part*/, Index first, Index count, Threads threads) {

@@ -7,6 +7,19 @@
 
 namespace btd::detail {
 
+/// Of a matrix without gaps, which is spoilt. 0 if there are none.
+template <Real S>
+S median_of_nonzeros(MatrixRef<S> X, const Team* team) {
+  const auto median = [](auto first, auto last) {
+    std::nth_element(first, first + (last - first) / 2, last);
+    return first != last ? static_cast<S>(first[(last - first) / 2]) : S{0};
+  };
+  S* const end = std::remove(X.data, X.data + X.rows * X.cols, S{0});
+  if (team == nullptr) return median(X.data, end);
+  std::vector<double> all = team->gather(std::vector<double>(X.data, end), Onto::all);
+  return median(all.data(), all.data() + all.size());
+}
+
 /// A Newton step under a constraint that has only its Euclidean projection, by the alternating
 /// direction method of multipliers: the rows' problems and the projection are solved in turn, and
 /// pulled together. `rows` holds the whole factor's problems, and its `H` is spoilt.
@@ -14,6 +27,7 @@ template <Real S>
 void split_newton_step(Workspace<S>& workspace, int f, kernels::RowQuadratics<S> rows,
                        MatrixRef<S> H) {
   struct Split;
+  const FactorLayout& layout = workspace.layout(f);
   const MatrixRef<S> Z = workspace.free_part(f);
   const MatrixRef<S> arrays = scratch_matrix<S, Split>(Z.rows, 4 * Z.cols);
   const auto array = [&](Index k) { return arrays.middle_cols(k * Z.cols, Z.cols); };
@@ -32,12 +46,12 @@ void split_newton_step(Workspace<S>& workspace, int f, kernels::RowQuadratics<S>
     assign(Z, U);
     workspace.project(f, Z);
     kernels::add_multiple(U, -1, Z);
-    if (kernels::squared_distance<S>(X, Z) <= 1e-4 * kernels::squared_distance<S>(Z, start)) return;
+    if (layout.total(kernels::squared_distance<S>(X, Z) -
+                     1e-4 * kernels::squared_distance<S>(Z, start)) <= 0)
+      return;
     if (round == 0) {
       for (Index r = 0; r < Z.cols; ++r) assign(pulled.col(r), H.col(kernels::packed_index(r, r)));
-      S* const end = std::remove(pulled.data, pulled.data + Z.rows * Z.cols, S{0});
-      std::nth_element(pulled.data, pulled.data + (end - pulled.data) / 2, end);
-      pull = pulled.data[(end - pulled.data) / 2];
+      pull = median_of_nonzeros(pulled, layout.slab.team);
       for (Index r = 0; r < Z.cols; ++r) {
         for (Index i = 0; i < Z.rows; ++i) H(i, kernels::packed_index(r, r)) += pull;
       }

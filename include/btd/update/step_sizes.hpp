@@ -100,7 +100,8 @@ class SpectralStep {
       const MatrixRef<S> sG = detail::scratch_matrix<S, SpectralStep>(X.rows, X.cols);
       detail::fill(sG, 0);
       G.add_product(sG, s, detail::step_for<S>(L));
-      const double ratio = kernels::inner_product<S>(sG, s) / kernels::squared_norm<S>(sG);
+      const double along = workspace.layout(factor).total(kernels::inner_product<S>(sG, s));
+      const double ratio = along / workspace.layout(factor).total(kernels::squared_norm<S>(sG));
       if (ratio > 1) stretch = std::min(ratio, longest_);
       workspace.speculate();
     }

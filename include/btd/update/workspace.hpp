@@ -202,6 +202,27 @@ class Workspace : public LeastSquares<S> {
     }
   }
 
+  /// All that the next iteration takes from earlier ones, but for the factors themselves.
+  void transfer(detail::Archive& archive) {
+    least_squares().transfer(archive);
+    archive.numbers(random_.state());
+    for (State& entry : states_) {
+      for (History<S>& history : entry.histories) {
+        archive.numbers(history.known, history.t);
+        if (!history.known) continue;
+        archive.entries(history.value.ref());
+        archive.entries(history.curvature.ref());
+      }
+    }
+    for (Rescaling<S>& rescaling : rescalings_) {
+      const std::uint64_t version = this->factors().version(rescaling.from.factor);
+      bool is_met = rescaling.version == version;
+      archive.numbers(is_met);
+      if (is_met) rescaling.version = version;
+    }
+    if (local_ != nullptr) local_->transfer(archive);
+  }
+
  private:
   std::vector<State> states_;
   std::vector<Rescaling<S>> rescalings_;

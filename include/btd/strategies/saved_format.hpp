@@ -1,0 +1,53 @@
+#pragma once
+
+// The parts of a saved file that hold its factors. docs/file-formats.md has the whole layout.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "btd/core/archive.hpp"
+#include "btd/core/factor_id.hpp"
+
+namespace btd::detail {
+
+/// What comes before a factor's entries in a saved file.
+struct SavedFactor {
+  FactorId id;
+  Shape shape;
+  Shape strides;
+  std::int32_t entry_bytes = 0;
+
+  /// The entries times this are the factor.
+  double unit = 1;
+
+  void transfer(Archive& archive) {
+    std::int32_t number = id.mode();
+    std::vector<std::int64_t> sizes(shape.begin(), shape.end());
+    std::vector<std::int64_t> steps(strides.begin(), strides.end());
+    archive.numbers(number, entry_bytes, unit);
+    archive.list(sizes);
+    archive.list(steps);
+    id = number < 0 ? core : mode(number);
+    shape = Shape(sizes.begin(), sizes.end());
+    strides = Shape(steps.begin(), steps.end());
+  }
+};
+
+/// What a saved file begins with. Its factors follow, and then the rest of a checkpoint's state.
+struct SavedHeading {
+  /// These three tell one fit from another.
+  std::string settings = {};
+  double squared_data_norm = 0;
+  double start_objective = 0;
+
+  std::int32_t stage = -1;
+  std::int32_t factors = 0;
+
+  void transfer(Archive& archive) {
+    archive.list(settings);
+    archive.numbers(squared_data_norm, start_objective, stage, factors);
+  }
+};
+
+}  // namespace btd::detail
