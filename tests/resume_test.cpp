@@ -13,7 +13,7 @@ namespace {
 struct Killed {};
 
 /// Checkpoints after every iteration, without the wait for a disk. It can end a run in a save.
-class CheckpointsInMemory final : public detail::Checkpoints {
+class CheckpointsInMemory final : public Checkpoints {
  public:
   bool recover(const std::string& name, const detail::Team* /*team*/) override {
     return files_.contains(name);
@@ -134,6 +134,10 @@ TEST_CASE("a checkpoint of another fit is refused", "[resume]") {
   check_refusal([&] { problem.solve({.momentum = false}, saving); }, {"other settings"});
   check_refusal([&] { problem.solve({.start = Start::svd}, saving); }, {"other settings"});
   check_refusal([&] { solve(problem, {LossName::huber}, {}, saving); }, {"other settings"});
+  // A search must not take this for a rank that the constraints rule out.
+  problem.search({.max_rank = 3}, {}, saving);
+  check_refusal([&] { problem.search({.max_rank = 3}, {.start = Start::svd}, saving); },
+                {"it is a checkpoint"});
   problem.data(1, 2, 3) += 1e-6;
   check_refusal([&] { problem.solve({}, saving); }, {"other data"});
 }

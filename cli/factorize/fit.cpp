@@ -50,7 +50,7 @@ FitResult fit_as(const Objective<S>& data, const FitRequest& request) {
                                 request.strategy);
   };
   auto fit = request.ranks ? fit_at(*request.ranks) : fit_at(request.search);
-  const Traffic traffic = team() ? team()->traffic() : Traffic{};
+  const auto traffic = team() ? team()->traffic() : detail::Traffic{};
   FitResult result{.ranks = fit.model.ranks().values(),
                    .factors = {},
                    .summary = std::move(fit.summary),

@@ -24,7 +24,7 @@ struct FitResult {
   Index unobserved = 0;
 
   /// Among several processes: what the first put into exchanges during the fit.
-  Traffic traffic = {};
+  detail::Traffic traffic = {};
   /// The data with the model's values in its gaps, if it has any and one process holds it all.
   std::optional<std::variant<Array<float>, Array<double>>> filled = {};
 };

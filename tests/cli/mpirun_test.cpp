@@ -34,14 +34,14 @@ TEST_CASE("under mpirun the command writes the results of a single process", "[m
   save(bench.scratch / "mask.npy", tabulate({11, 13, 8}, [](const Shape& at) {
          return at[0] != 4 && (at[1] + at[2]) % 5 > 0;
        }));
-  const auto [processes, options] = GENERATE_REF(
+  auto [processes, options] = GENERATE(
       table<int, std::string>({{1, "--rank 3"},
                                {2, "--constraint nonnegative"},
-                               {3, "--model cp --rank 2 --objective kl --max-iterations 9 --mask " +
-                                       (bench.scratch / "mask.npy").string()},
+                               {3, "--model cp --rank 2 --objective kl --max-iterations 9 --mask "},
                                {3,
                                 "--model tucker --rank 3 --constraint mode2=simplex:columns "
                                 "--split-mode 2 --max-iterations 9"}}));
+  if (options.ends_with("--mask ")) options += bench.scratch / "mask.npy";
   CAPTURE(options);
   const auto alone = bench.run(options);
   const Array<double> weights = load(bench.out / "mode0.npy");

@@ -33,7 +33,8 @@ TEST_CASE("files of format version 1 still load", "[saved]") {
   CHECK(relative_distance(load_model<Tucker1<double>>(checkpoint).full(), from_folder.full()) <
         1e-12);
 
-  const Workbench bench(load(folder / "input.npy"));
+  const Workbench bench;
+  write_file(bench.input, contents_of(folder / "input.npy"));
   fs::copy(folder / "checkpoint", bench.scratch / "saved");
   bench.run("--rank 2 --constraint nonnegative --checkpoint " + (bench.scratch / "saved").string());
   // The seconds of the saved iterations show that they were not made again.

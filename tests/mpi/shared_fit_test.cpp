@@ -58,7 +58,7 @@ struct Sharing {
     Result result;
     Diagnostics diagnostics;
     double consistency = 0;
-    Traffic traffic;
+    mpi::Traffic traffic;
   };
 
   /// Only the first process gets the factors of a shared fit.
@@ -120,10 +120,13 @@ TEST_CASE("a shared fit equals a single one for every model, split, storage orde
   sharing.check();
 }
 
-TEST_CASE("a shared fit converges when a single one does, compressed or not") {
+TEST_CASE("a long shared fit follows a single one, compressed or not") {
   const Shape shape = GENERATE(Shape{40, 36, 30}, Shape{600, 9, 7}, Shape{70, 500});
   Sharing sharing{Problem::noisy(GENERATE(from_range(models())), shape), GENERATE(0, 1), {}};
   sharing.options.compression = GENERATE(Compression::automatic, Compression::never);
+  // Over hundreds of iterations, rounding alone moves a Tucker model's factors, which the data does
+  // not determine: another storage order does so too.
+  if (sharing.problem.model.rank_per_mode) sharing.options.max_iterations = 60;
   sharing.check(1e-6);
 }
 

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <string>
 
 #include "btd/constraints/entrywise.hpp"
 #include "btd/constraints/simplex.hpp"
+#include "btd/kernels/combine.hpp"
+#include "btd/kernels/sums.hpp"
 
 namespace btd {
 namespace detail {
@@ -15,12 +18,17 @@ namespace detail {
 /// (sum |x|^p)^(1/p), without overflow or underflow. p may be infinite.
 template <Real S>
 [[gnu::noinline]] double p_norm(std::span<const S> x, double p) {
-  double sum = 0;
-  if (p == 1) {
-    for (const S entry : x) sum += static_cast<double>(std::abs(entry));
-    return sum;
+  const MatrixRef<const S> column{x.data(), std::ssize(x), 1};
+  if (p == 1)
+    return std::transform_reduce(x.begin(), x.end(), 0.0, std::plus<>(),
+                                 [](S entry) { return std::abs(static_cast<double>(entry)); });
+  if (p == 2) {
+    const double squared = kernels::squared_norm<S>(column);
+    if (squared > std::sqrt(std::numeric_limits<S>::min()) && std::isfinite(squared))
+      return std::sqrt(squared);
   }
-  const double largest = largest_magnitude(MatrixRef<const S>{x.data(), std::ssize(x), 1});
+  double sum = 0;
+  const double largest = largest_magnitude(column);
   if (std::isinf(p) || largest == 0) return largest;
   for (const S entry : x) {
     const double share = static_cast<double>(std::abs(entry)) / largest;
@@ -46,7 +54,11 @@ struct Scaled {
       std::fill(x.begin(), x.end(), S{1});
       found = mean_norm<S>(x);
     }
-    for (S& entry : x) entry = static_cast<S>(static_cast<double>(entry) / found * norm);
+    if (std::isnormal(static_cast<S>(norm / found))) {
+      kernels::multiply_by<S>({x.data(), std::ssize(x), 1}, norm / found);
+    } else {
+      for (S& entry : x) entry = static_cast<S>(static_cast<double>(entry) / found * norm);
+    }
   }
 
   template <Real S>

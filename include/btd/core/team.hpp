@@ -9,15 +9,13 @@
 #include "btd/core/matrix_ref.hpp"
 #include "btd/core/shape.hpp"
 
-namespace btd {
+namespace btd::detail {
 
 /// What one process has put into its exchanges with the others.
 struct Traffic {
   Index bytes = 0;
   Index exchanges = 0;
 };
-
-namespace detail {
 
 enum class Onto : std::uint8_t { all, first };
 
@@ -113,5 +111,4 @@ void check_together(const Team* team, const Check& check) {
   if (team != nullptr) team->refuse_together(cause);
 }
 
-}  // namespace detail
-}  // namespace btd
+}  // namespace btd::detail

@@ -141,8 +141,8 @@ inline constexpr double default_checkpoint_seconds = 60;
 
 /// For Strategy::checkpoints: saves each fit in this folder every so many seconds and when it ends,
 /// and resumes from what the folder holds.
-inline std::shared_ptr<detail::Checkpoints> checkpoints_in(
-    const std::filesystem::path& folder, double seconds = default_checkpoint_seconds) {
+inline std::shared_ptr<Checkpoints> checkpoints_in(const std::filesystem::path& folder,
+                                                   double seconds = default_checkpoint_seconds) {
   return std::make_shared<detail::CheckpointFolder>(folder, seconds);
 }
 

@@ -30,6 +30,8 @@ std::optional<M> gather(const M& own, const Objective<typename M::Scalar, Order>
   return detail::whole_model(own, Y.entries());
 }
 
+using Traffic = detail::Traffic;
+
 /// What this process has put into exchanges for this data so far.
 template <Real S, int Order>
 Traffic traffic(const Objective<S, Order>& Y) {

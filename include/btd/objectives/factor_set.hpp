@@ -11,6 +11,9 @@
 
 namespace btd {
 
+/// On one process. A fit holds several copies of each factor.
+inline constexpr Index max_factor_entries = 4'000'000'000;
+
 /// The factors being fitted, with what is derived from each one alone.
 template <Real S>
 class FactorSet {
@@ -19,6 +22,12 @@ class FactorSet {
       : factors_(layouts.size()), threads_(threads) {
     for (int f = 0; f < size(); ++f) {
       const FactorLayout& layout = factor(f).layout = detail::at(layouts, f);
+      if (static_cast<double>(layout.rows()) * static_cast<double>(layout.components()) >
+          max_factor_entries) {
+        detail::refuse(layout.id, " would have ", layout.shape,
+                       " entries, but the limit for a factor is ", max_factor_entries,
+                       ": lower the rank");
+      }
       factor(f).value.resize(layout.rows(), layout.components());
     }
   }

@@ -53,8 +53,8 @@ class Descent {
     /// Its steps have sizes that the user chose.
     bool may_diverge;
 
-    /// An earlier stage has met the tolerance on nearly the same problem.
-    bool settled = false;
+    /// See StallDetector.
+    double settled_share = 0;
   };
 
   /// Repeats a bound update from the present factors, and leaves the best iterate in the workspace.
@@ -66,7 +66,7 @@ class Descent {
     workspace_->forget_histories();
     first_ = lowest_ = current_ = workspace_->value();
     at_best_ = true;
-    stall_ = StallDetector(goal.tolerance, goal.settled);
+    stall_ = StallDetector(goal.tolerance, goal.settled_share);
     widening_ = ConeWidening<S>(*workspace_);
     revivals_ = 0;
     ending_.reset();

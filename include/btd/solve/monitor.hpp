@@ -28,14 +28,16 @@ class Stopwatch {
 /// a nearly exact fit ends too. All arguments are on the scale of a squared relative error.
 class StallDetector {
  public:
-  /// A fit that has `settled` on nearly the same problem needs no window to show that it still is.
-  explicit StallDetector(double tolerance = 0, bool settled = false)
-      : tolerance_(tolerance), settled_(settled) {}
+  /// A fit that has settled on nearly the same problem needs no window to show that it still is:
+  /// one of its first iterations that gains less than `settled_share` of a window's fall ends it.
+  explicit StallDetector(double tolerance = 0, double settled_share = 0)
+      : tolerance_(tolerance), settled_share_(settled_share) {}
 
   /// `value` is the lowest so far; `noise` is its rounding error.
   bool stalled(double value, double misfit, double noise) {
     const double last_fall = at(values_, (seen_ + window - 1) % window) - value;
-    if (settled_ && 0 < seen_ && seen_ < window && last_fall <= least_fall(misfit) / window)
+    if (settled_share_ > 0 && 0 < seen_ && seen_ < window &&
+        last_fall <= settled_share_ * least_fall(misfit))
       return true;
     const double earlier = std::exchange(at(values_, seen_ % window), value);
     if (++seen_ <= window) return std::abs(value) <= noise / 3;
@@ -53,14 +55,14 @@ class StallDetector {
 
   void transfer(Archive& archive) {
     archive.entries(MatrixRef<double>{values_.data(), window, 1});
-    archive.numbers(seen_, settled_);
+    archive.numbers(seen_, settled_share_);
   }
 
  private:
   static constexpr int window = 10;
   std::array<double, window> values_{};
   double tolerance_;
-  bool settled_;
+  double settled_share_;
   int seen_ = 0;
 };
 

@@ -12,27 +12,25 @@
 // These are apart from Options so that only a program that uses them has to compile their code.
 namespace btd {
 
-namespace detail {
-
 /// Where fits are saved, each under a name. btd/io/checkpoints.hpp implements it. Every process of
 /// a team, which may be null, makes the same calls.
 class Checkpoints {
  public:
-  using Contents = std::function<void(Archive&)>;
+  using Contents = std::function<void(detail::Archive&)>;
 
   virtual ~Checkpoints() = default;
 
   /// Call first. Returns whether there is anything to load.
-  virtual bool recover(const std::string& name, const Team* team) = 0;
+  virtual bool recover(const std::string& name, const detail::Team* team) = 0;
 
-  virtual void load(const std::string& name, const Team* team, const Contents& contents) = 0;
-  virtual void save(const std::string& name, const Team* team, const Contents& contents) = 0;
+  virtual void load(const std::string& name, const detail::Team* team,
+                    const Contents& contents) = 0;
+  virtual void save(const std::string& name, const detail::Team* team,
+                    const Contents& contents) = 0;
 
   /// Whether it is time to save again, by this process's clock.
   virtual bool due(const std::string& name) = 0;
 };
-
-}  // namespace detail
 
 /// Ways to run more than one fit, or one fit in more than one run.
 struct Strategy {
@@ -42,7 +40,7 @@ struct Strategy {
   int restarts = 1;
 
   /// From `checkpoints_in`: saves the progress, and resumes from what an earlier run saved.
-  std::shared_ptr<detail::Checkpoints> checkpoints = {};
+  std::shared_ptr<Checkpoints> checkpoints = {};
 };
 
 /// Ways to score each point of a curve as its knee.

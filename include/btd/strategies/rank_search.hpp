@@ -107,7 +107,7 @@ class RankFinder {
           std::min(evidence.rank + (structure_.streamed ? -1 : 2), std::ssize(errors_));
       for (Index rank = std::max(evidence.rank - 1, least_rank_); rank <= highest && !interrupted_;
            ++rank)
-        try_rank(rank, nullptr);
+        finish_trial(begin_trial(rank, nullptr), nullptr);
     }
     evidence.rank = std::max(evidence.rank, least_rank_);
     evidence.clear = (evidence.clear || trivial_rank(sizes) == 1) && !interrupted_;
@@ -123,13 +123,15 @@ class RankFinder {
   bool grow(Solved<S>& latest) {
     errors_.push_back(1);
     starts_.emplace_back();
+    Solved<S> next;
     try {
-      latest = try_rank(std::ssize(errors_), latest.get());
+      next = begin_trial(std::ssize(errors_), latest.get());
     } catch (const InvalidArgument& cause) {
       refusal_ = cause.what();
       if (latest) errors_.pop_back();
       return !latest;
     }
+    latest = finish_trial(std::move(next), latest.get());
     if (least_rank_ == 0) {
       least_rank_ = std::ssize(errors_);
       std::fill(errors_.begin(), errors_.end(), double{errors_.back()});
@@ -147,8 +149,8 @@ class RankFinder {
                5 * largest_drop_after(evidence, evidence.rank, patience);
   }
 
-  /// Fits one rank, from the fit one below if there is one, and notes it if it is that rank's best.
-  Solved<S> try_rank(Index rank, const Solver<S>* below) {
+  /// Starts a fit of one rank, from the fit one below if there is one.
+  Solved<S> begin_trial(Index rank, const Solver<S>* below) {
     Task<S> trial = task_->trial_at(rank, ++trials_);
     const Options& asked = task_->options;
     if (!compresses_) trial.options.compression = Compression::never;
@@ -156,16 +158,24 @@ class RankFinder {
       trial.options.given = below->as_start(true);
       trial.options.start = Start::random;
     }
-    Solved<S> solver = solve(std::move(trial));
+    Solved<S> solver = std::make_unique<Solver<S>>(std::move(trial));
+    solver->begin();
+    return solver;
+  }
+
+  /// Notes the fit if it is its rank's best.
+  Solved<S> finish_trial(Solved<S> solver, const Solver<S>* below) {
+    solver->finish();
+    const Index rank = solver->ranks().values()[0];
     const double error = std::sqrt(solver->misfit());
     interrupted_ = is_interruption(solver->summary().stop_reason);
     if (resolution > exact && solver->workspace().compressed() && error < 2 * resolution) {
       compresses_ = false;
-      return try_rank(rank, below);
+      return finish_trial(begin_trial(rank, below), below);
     }
     if (error < at(errors_, rank - 1)) {
       at(errors_, rank - 1) = error;
-      if (asked.given.empty()) at(starts_, rank - 1) = solver->as_start(false);
+      if (task_->options.given.empty()) at(starts_, rank - 1) = solver->as_start(false);
     }
     return solver;
   }

@@ -27,12 +27,12 @@ class CheckpointedFit final : public Resumption<S> {
                  task.ranks.values(), "-seed-", task.options.seed);
     std::erase(name_, ' ');
     const ObjectiveValue start = workspace.value();
-    heading_ = {text(sizeof(S), task.data.shape(), " tolerance ", task.options.tolerance_in_use(),
-                     " target ", task.options.target_error.value_or(-1), " columns ",
-                     solver.descent().column_names(), workspace.compressed(), task.options.rescale,
-                     solver.printed_update()),
-                workspace.in_data_units(1) * workspace.squared_data_norm(),
-                workspace.relative(start.value), -1, workspace.size()};
+    heading_ = {
+        text(sizeof(S), task.data.shape(), " unit ", workspace.data_unit(), " tolerance ",
+             task.options.tolerance_in_use(), " target ", task.options.target_error.value_or(-1),
+             " columns ", solver.descent().column_names(), workspace.compressed(),
+             task.options.rescale, solver.printed_update()),
+        workspace.squared_data_norm(), workspace.relative(start.value), -1, workspace.size()};
 
     SavedHeading saved;
     if (!checkpoints_->recover(name_, team_)) return;

@@ -39,10 +39,15 @@ class Solver {
   Solver& operator=(const Solver&) = delete;
   [[gnu::cold]] ~Solver() = default;
 
-  /// The statistics and limits go on from those of an `earlier` fit, if there is one.
-  void run(Solver* earlier) {
+  /// Checks the data and makes the start. The statistics and limits go on from those of an
+  /// `earlier` fit, if there is one.
+  void begin(Solver* earlier = nullptr) {
     if (earlier != nullptr) descent_.go_on_from(earlier->descent_);
     prepare();
+  }
+
+  /// Iterates from the start that `begin` made.
+  void finish() {
     if (task_.resumption) descent_.keep_by(task_.resumption(*this));
     conclude(run_stages());
   }
@@ -105,7 +110,11 @@ class Solver {
       if (!task_.compressed) task_.compressed = std::make_shared<CompressedData<S>>();
       task_.compressed->substitute(workspace_, forced);
     }
-    start(workspace_, given_, task_.options.start, task_.avoids_extremes);
+    if (!has_start_constraints && starts_by_least_squares()) {
+      take_least_squares_fit();
+    } else {
+      start(workspace_, given_, task_.options.start, task_.avoids_extremes);
+    }
     if (task_.terms && task_.terms->localize != nullptr)
       objective_ = task_.terms->localize(workspace_, *task_.terms);
     workspace_.use_objective(objective_.get());
@@ -118,6 +127,33 @@ class Solver {
       objective_->enter_domain(given.data());
     }
     rescale_all(workspace_);
+  }
+
+  /// Under a loss, CP and Tucker spend most iterations on getting to where least squares leads, at
+  /// a small part of the cost. A matrix problem's own start is near already.
+  [[nodiscard]] bool starts_by_least_squares() const {
+    const Index entries = task_.data.whole_size();
+    return task_.has_loss() && !task_.is_sparse() && !model_->structure().streamed &&
+           !task_.update && !given_.any() && task_.options.step == StepRule::automatic &&
+           entries >= 200'000 && 2 * task_.terms->missing < entries;
+  }
+
+  [[gnu::cold]] void take_least_squares_fit() {
+    Task<S> plain = task_.trial_at(task_.ranks, 0);
+    plain.terms = nullptr;
+    plain.resumption = nullptr;
+    plain.options.callback = nullptr;
+    plain.options.max_seconds = Options().max_seconds;
+    plain.options.tolerance = 1e-4;
+    plain.options.max_iterations = 200;
+    Solver squares(std::move(plain));
+    squares.begin();
+    squares.finish();
+    for (int f = 0; f < workspace_.size(); ++f) {
+      copy(squares.workspace_.factors().tensor(f), workspace_.factors().tensor(f),
+           squares.workspace_.state(f).unit / workspace_.state(f).unit);
+      workspace_.changed(f);
+    }
   }
 
   [[gnu::cold]] StopReason run_stages() {
@@ -142,7 +178,9 @@ class Solver {
       return StopReason::target_reached;
     }
     auto last = goal(options.tolerance_in_use(), options.max_iterations_in_use());
-    last.settled = settled && descent_.iterations() < early_iterations();
+    // A pass over large data costs as much as a whole window on its compressed copy.
+    if (settled && descent_.iterations() < early_iterations())
+      last.settled_share = task_.data.whole_size() >= 25'000'000 ? 1 : 0.1;
     return descent_.run("fit", plan_.update, last);
   }
 
@@ -229,7 +267,8 @@ class Solver {
 template <Real S>
 Solved<S> solve(Task<S>&& task, Solver<S>* earlier = nullptr) {
   Solved<S> solver = std::make_unique<Solver<S>>(std::move(task));
-  solver->run(earlier);
+  solver->begin(earlier);
+  solver->finish();
   return solver;
 }
 
