@@ -1,0 +1,21 @@
+// What an earlier run left: sources.json and summary.json. Also the checksums of a .mat file.
+
+#include "demix/saved_sources.hpp"
+#include "factorize/given_files.hpp"
+#include "harness.hpp"
+#include "input/mat_checksum.hpp"
+
+void btd::fuzz::run(std::string_view input) {
+  const auto path = as_file("summary.json", input);
+  if (input.starts_with("MATLAB")) {
+    for (std::size_t position = 0; position < 4; ++position)
+      cli::mat_checksum_holds(path, position);
+    return;
+  }
+  attempt([&] { cli::read_saved_sources(path); });
+  attempt([&] {
+    cli::FactorizeSettings settings;
+    cli::adopt_earlier_fit(path.parent_path(), {SparseTensor<double>(Shape{2, 3, 4}), {{}, {}, {}}},
+                           settings);
+  });
+}

@@ -1,0 +1,14 @@
+// The XML parts of an .xlsx workbook of grains, in each layout.
+
+#include "demix/grain_table.hpp"
+#include "harness.hpp"
+
+void btd::fuzz::run(std::string_view input) {
+  const auto path = as_archive("a.xlsx", input);
+  for (const cli::GrainColumns& wanted : {cli::GrainColumns{},
+                                          {.sheets = cli::SheetRole::sample},
+                                          {.sheets = cli::SheetRole::feature},
+                                          {.features = {"Age,U"}, .sheet = "Data"}}) {
+    attempt([&] { cli::read_grain_table(path, wanted); });
+  }
+}
