@@ -9,6 +9,7 @@
 #include "demix/workbook_layouts.hpp"
 #include "input/cell_numbers.hpp"
 #include "input/streams.hpp"
+#include "input/summary_rows.hpp"
 #include "parsing.hpp"
 
 namespace btd::cli {
@@ -46,16 +47,13 @@ std::size_t find_sample_column(const NamedColumns& table, const GrainColumns& wa
 void drop_other_rows(NamedColumns& table, std::size_t sample, std::vector<std::string>& notes) {
   std::vector<TableRow>& lines = table.rows;
   const auto is_footer = [&](const TableRow& row) {
-    constexpr std::array summaries{"total", "sum", "mean", "average", "median", "sd", "min", "max"};
     if (std::ranges::count(
             lines, row.cells[sample],
             [&](const TableRow& other) -> const std::string& { return other.cells[sample]; }) > 1 &&
         !row.cells[sample].empty())
       return false;
     return std::ranges::none_of(row.cells, is_number) ||
-           std::ranges::any_of(row.cells, [&](const std::string& cell) {
-             return std::ranges::count(summaries, detail::lower_case(cell)) > 0;
-           });
+           std::ranges::any_of(row.cells, names_summary_row);
   };
   std::vector<std::string> dropped;
   if (lines.size() > 1 && lines.front().cells[sample].empty() &&

@@ -2,6 +2,7 @@
 
 #include "btd/io/text_lines.hpp"
 #include "input/formats.hpp"
+#include "input/summary_rows.hpp"
 #include "input/table_layout.hpp"
 
 namespace btd::cli {
@@ -9,10 +10,9 @@ namespace {
 
 /// A spreadsheet's row of sums would be fitted as one more, very large, sample.
 void refuse_totals(const std::string& last_name, Index line) {
-  const std::string name = detail::lower_case(last_name);
-  if (name != "total" && name != "totals" && name != "grand total" && name != "sum") return;
+  if (!names_summary_row(last_name)) return;
   detail::refuse("line ", line, " is named ", detail::excerpt(last_name),
-                 "; remove a row of totals, or give --row-names yes to keep it");
+                 "; remove a row of totals or statistics, or give --row-names yes to keep it");
 }
 
 }  // namespace

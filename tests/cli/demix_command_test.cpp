@@ -147,9 +147,9 @@ TEST_CASE("columns and rows about the analysis are not taken for grains", "[cli]
   const DemixBench bench;
   const std::string clean =
       bench.proportions(bench.attempt_text("sample,Age,Th/U\n" + grain_lines()));
-  CHECK(bench.proportions(bench.attempt_text("Sample No,Age,Th/U,Source\n,Ma,ratio,\n" +
-                                             grain_lines(",", "\n", ",Lee 2020") +
-                                             "Mean,500,0.5,\nMeasured in Lund,,,\n")) == clean);
+  CHECK(bench.proportions(bench.attempt_text(
+            "Sample No,Age,Th/U,Source\n,Ma,ratio,\n" + grain_lines(",", "\n", ",Lee 2020") +
+            "Mean,500,0.5,\nGrand Total,80000,80,\nMeasured in Lund,,,\n")) == clean);
   const std::string lines = grain_lines(",", "\n", ",400");
   const std::string blurred =
       bench.proportions(bench.attempt_text("sample,Age_Ma,Th/U,Age_2SE_int\n" + lines));

@@ -80,6 +80,7 @@ TEST_CASE("A bad table is refused by line and column", "[table]") {
   refused("#DIV/0!,2,3\n4,5,6\n", "line 1, with '#DIV/0!' in column 1");
   refused("a\tb\n2.000\t5\n", "line 2, column 1: '2.000' may be 2 or 2000");
   refused(",a\nx,1\ny,2\nTotal,3\n", "line 4 is named 'Total'");
+  refused(",a\nx,1\ny,2\nMean,1.5\n", "line 4 is named 'Mean'");
   refused("1,2,x\n3,4,5\n", "line 1, with 'x' in column 3");
   refused("a;b\n1.5;2.5\n3,5;4\n", "line 3, column 1: '3,5' needs --decimal comma");
   refused("a,b,c\n1,2\n3,4,5\n6,7,8\n", "line 2 has 2 cells, but the table has 3");
