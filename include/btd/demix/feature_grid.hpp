@@ -160,9 +160,37 @@ inline bool varies_within_groups(const Grains& grains, Index feature) {
   return grid_rules::Spread(sorted_by_group(grains, feature, {})).bandwidth > 0;
 }
 
-/// A grid that all the groups share. `dimensions` is that of the densities that it will serve.
-inline FeatureGrid choose_grid(const Grains& grains, Index column, const Feature& feature,
-                               Method method, Index points, int dimensions = 1) {
+/// All that the data says of a grid, which leaves the number of points open.
+struct GridPlan {
+  FeatureGrid scale;
+  Bounds extent;
+  Method method = Method::refined;
+  bool bandwidth_is_given = false;
+
+  [[nodiscard]] FeatureGrid with_points(Index points) const {
+    const bool published = method == Method::paper;
+    FeatureGrid grid = scale;
+    grid.points = points;
+    // The published points include both ends. The others are the middles of cells.
+    grid.step =
+        (extent.upper - extent.lower) / static_cast<double>(published ? points - 1 : points);
+    grid.first = extent.lower + (published ? 0 : grid.step / 2);
+    if (!published && !bandwidth_is_given)
+      grid.bandwidth = std::max(grid.bandwidth, least_bandwidth * grid.step);
+    return grid;
+  }
+
+  /// How many points it takes for the cells not to be too coarse for the bandwidth.
+  [[nodiscard]] double points_needed() const {
+    return least_bandwidth * (extent.upper - extent.lower) / scale.bandwidth;
+  }
+
+  static constexpr double least_bandwidth = 0.6;  ///< In steps.
+};
+
+/// For a grid that all the groups share. `dimensions` is that of the densities that it will serve.
+inline GridPlan plan_grid(const Grains& grains, Index column, const Feature& feature, Method method,
+                          int dimensions = 1) {
   grid_rules::require_sound(feature, grains, column);
   std::vector<double> all;
   std::copy_if(&grains.values(0, column), &grains.values(0, column) + grains.size(),
@@ -173,8 +201,7 @@ inline FeatureGrid choose_grid(const Grains& grains, Index column, const Feature
   const bool published = method == Method::paper;
   // A bandwidth given in the feature's own units must not turn into one of logs.
   FeatureGrid grid{.log_scale = feature.log_scale.value_or(!published && !feature.bandwidth &&
-                                                           grid_rules::wants_logs(all)),
-                   .points = points};
+                                                           grid_rules::wants_logs(all))};
   const Bounds bounds =
       feature.bounds.value_or(!published && all.front() >= 0 ? Bounds{0} : Bounds{});
   grid.bounds = {grid.scaled(bounds.lower), grid.scaled(bounds.upper)};
@@ -203,13 +230,11 @@ inline FeatureGrid choose_grid(const Grains& grains, Index column, const Feature
     grid.window = {covered.lower - 2 * h, covered.upper + 2 * h};
     covered = {std::max(all.front(), grid.window.lower), std::min(all.back(), grid.window.upper)};
   }
-  const double low = std::max(covered.lower - 4 * h, grid.bounds.lower);
-  const double high = std::min(covered.upper + 4 * h, grid.bounds.upper);
-  // The published points include both ends. The others are the middles of cells.
-  grid.step = (high - low) / static_cast<double>(published ? points - 1 : points);
-  grid.first = low + (published ? 0 : grid.step / 2);
-  if (!published && !feature.bandwidth) grid.bandwidth = std::max(h, 0.6 * grid.step);
-  return grid;
+  return {grid,
+          {std::max(covered.lower - 4 * h, grid.bounds.lower),
+           std::min(covered.upper + 4 * h, grid.bounds.upper)},
+          method,
+          feature.bandwidth.has_value()};
 }
 
 }  // namespace btd::demix

@@ -53,31 +53,29 @@ inline Grains joined(const Grains& samples, const Grains& known) {
   return all;
 }
 
-inline DensityLayout layout_with(const Grains& grains, const UnmixOptions& options, Index points) {
-  DensityLayout layout{{}, options.joint};
+/// Narrow peaks far apart, as ages have, need more points than the usual 64.
+inline Index choose_points(const std::vector<GridPlan>& plans, const UnmixOptions& options) {
+  if (options.points) return *options.points;
+  Index points = options.joint && plans.size() == 3 ? 32 : 64;
+  if (options.joint || options.method == Method::paper) return points;
+  for (const GridPlan& plan : plans) {
+    while (points < 512 && static_cast<double>(points) < plan.points_needed()) points *= 2;
+  }
+  return points;
+}
+
+inline DensityLayout choose_layout(const Grains& grains, const UnmixOptions& options) {
   const int dimensions = options.joint ? static_cast<int>(grains.features()) : 1;
+  std::vector<GridPlan> plans;
   for (Index f = 0; f < grains.features(); ++f) {
     Feature feature = options.features.empty() ? Feature{} : detail::at(options.features, f);
     if (feature.name.empty()) feature.name = detail::text("feature ", f);
-    layout.grids.push_back(choose_grid(grains, f, feature, options.method, points, dimensions));
+    plans.push_back(plan_grid(grains, f, feature, options.method, dimensions));
   }
+  const Index points = choose_points(plans, options);
+  DensityLayout layout{{}, options.joint};
+  for (const GridPlan& plan : plans) layout.grids.push_back(plan.with_points(points));
   return layout;
-}
-
-/// Narrow peaks far apart, as ages have, need more points than the usual 64.
-inline DensityLayout choose_layout(const Grains& grains, const UnmixOptions& options) {
-  if (options.points || options.joint || options.method == Method::paper) {
-    return layout_with(grains, options,
-                       options.points.value_or(options.joint && grains.features() == 3 ? 32 : 64));
-  }
-  constexpr Index most = 512;
-  const DensityLayout finest = layout_with(grains, options, most);
-  double needed = 0;
-  for (const FeatureGrid& grid : finest.grids)
-    needed = std::max(needed, 0.6 * grid.step / grid.bandwidth * most);
-  Index points = 64;
-  while (points < most && static_cast<double>(points) < needed) points *= 2;
-  return layout_with(grains, options, points);
 }
 
 /// Puts the sources after the `fixed` ones in falling order of their share.
