@@ -4,10 +4,13 @@
 
 #include <array>
 #include <cstdio>
+#include <iterator>
 #include <memory>
+#include <sstream>
 #include <vector>
 
 #include "btd/io/reading.hpp"
+#include "input/audio_streams.hpp"
 
 namespace btd::cli {
 namespace {
@@ -64,24 +67,47 @@ bool logs_lost_audio(SNDFILE* file) {
   return false;
 }
 
-/// libsndfile would read only the first of several Ogg streams. Each opens with such a page.
-bool has_second_ogg_stream(const std::filesystem::path& path) {
-  std::ostringstream bytes;
-  bytes << detail::open_file(path).rdbuf();
-  return bytes.view().find(std::string_view("OggS\0\2", 6), 1) != std::string_view::npos;
+/// The pages of an Ogg file, and nothing for any other. Some taggers append an ID3v1 tag, which
+/// hides the last page, and so the length, from libsndfile.
+std::string ogg_pages(const std::filesystem::path& path) {
+  constexpr std::size_t tag_size = 128;
+  std::ifstream in = detail::open_file(path);
+  std::string bytes(4, '\0');
+  if (!in.read(bytes.data(), 4) || bytes != "OggS") return "";
+  bytes.append(std::istreambuf_iterator<char>(in), {});
+  if (bytes.size() > tag_size && bytes.compare(bytes.size() - tag_size, 3, "TAG") == 0)
+    bytes.resize(bytes.size() - tag_size);
+  return bytes;
+}
+
+/// A recorder writes the sizes last, so one that was cut off leaves sound after a size of 0.
+bool is_unfinalised_wav(const std::filesystem::path& path) {
+  constexpr std::string_view no_data("data\0\0\0\0", 8);
+  std::string start(1 << 16, '\0');
+  start.resize(detail::open_file(path).read(start.data(), std::ssize(start)).gcount());
+  const std::size_t chunk = start.find(no_data);
+  return start.starts_with("RIFF") && chunk != std::string::npos && start.size() > chunk + 1024;
 }
 
 AudioFile decode_audio(const std::filesystem::path& path) {
-  detail::open_file(path);
+  std::istringstream ogg(ogg_pages(path));
+  // libsndfile would read only the first of several streams. Each opens with such a page.
+  if (ogg.view().find(std::string_view("OggS\0\2", 6), 1) != std::string_view::npos)
+    detail::refuse("it chains several Ogg streams; save it as one");
   SF_INFO info{};
   // libsndfile would take the name "-" for standard input.
-  const AudioHandle file(sf_open(std::filesystem::absolute(path).c_str(), SFM_READ, &info));
+  const AudioHandle file(ogg.view().empty()
+                             ? sf_open(std::filesystem::absolute(path).c_str(), SFM_READ, &info)
+                             : open_audio_stream(ogg, info));
   if (!file) detail::refuse("it is not a whole WAV, FLAC or Ogg file: ", sf_strerror(nullptr));
   const Index claimed = info.frames == SF_COUNT_MAX ? 0 : info.frames;
   demix::Sound::require_size(claimed, info.channels, info.samplerate);
 
-  if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG && has_second_ogg_stream(path))
-    detail::refuse("it chains several Ogg streams; save it as one");
+  if (info.frames == 0 && is_unfinalised_wav(path)) {
+    detail::refuse(
+        "its header was never finalised, and gives its sound no length; "
+        "repair it in an audio editor");
+  }
 
   std::vector<float> samples;
   samples.reserve(claimed * info.channels);
@@ -99,28 +125,6 @@ AudioFile decode_audio(const std::filesystem::path& path) {
           exact_bits(info.format)};
 }
 
-std::ostream& audio_stream(void* stream) { return *static_cast<std::ostream*>(stream); }
-
-sf_count_t audio_position(void* stream) { return audio_stream(stream).tellp(); }
-
-sf_count_t seek_in_audio(sf_count_t offset, int whence, void* stream) {
-  std::ios::seekdir origin = std::ios::beg;
-  if (whence == SEEK_CUR) origin = std::ios::cur;
-  if (whence == SEEK_END) origin = std::ios::end;
-  return audio_stream(stream).seekp(offset, origin).tellp();
-}
-
-sf_count_t audio_bytes(void* stream) {
-  const sf_count_t position = audio_position(stream);
-  const sf_count_t size = seek_in_audio(0, SEEK_END, stream);
-  seek_in_audio(position, SEEK_SET, stream);
-  return size;
-}
-
-sf_count_t append_audio(const void* bytes, sf_count_t count, void* stream) {
-  return audio_stream(stream).write(static_cast<const char*>(bytes), count) ? count : 0;
-}
-
 }  // namespace
 
 AudioFile read_audio(const std::filesystem::path& path) {
@@ -133,8 +137,7 @@ void write_wav(std::ostream& out, const demix::Sound& sound, std::optional<int> 
   info.samplerate = static_cast<int>(sound.rate);
   info.channels = static_cast<int>(sound.channels());
   info.format = SF_FORMAT_WAV | (bits ? integers : SF_FORMAT_FLOAT);
-  SF_VIRTUAL_IO through_stream{audio_bytes, seek_in_audio, nullptr, append_audio, audio_position};
-  const AudioHandle file(sf_open_virtual(&through_stream, SFM_WRITE, &info, &out));
+  const AudioHandle file(create_audio_stream(out, info));
   if (!file) {
     out.setstate(std::ios::failbit);
     return;

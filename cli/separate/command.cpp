@@ -44,6 +44,11 @@ std::vector<std::string> stem_warnings(const SeparateRun& run, float peak_of_mix
           " of full scale. Its floats hold that unclipped; turn it down to play it.");
     }
   }
+  // Enough harmonic combs fit noise well, so the error does not show it.
+  if (demix::pitch_persistence(result.spectrogram) < 0.1) {
+    warnings.emplace_back(
+        "Hardly any pitch lasts a tenth of a second, as in noise, so these may not be real notes.");
+  }
   if (result.notes.summary.relative_error > 0.5) {
     warnings.emplace_back(
         "The notes fit the sound poorly. Drums, noise and gliding pitches are not separated.");

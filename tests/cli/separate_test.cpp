@@ -6,6 +6,7 @@
 #include <numeric>
 #include <thread>
 
+#include "btd/core/random.hpp"
 #include "catch.hpp"
 #include "duo.hpp"
 #include "input/audio_file.hpp"
@@ -148,6 +149,37 @@ TEST_CASE("a chain of Ogg streams is refused") {
   studio.record(blown_melody().play(Studio::rate), vorbis);
   write_file(studio.input, first + contents_of(studio.input));
   check_failure(studio.attempt(), 2, "several Ogg streams");
+}
+
+TEST_CASE("an ID3v1 tag after the sound is passed over") {
+  const Studio studio(GENERATE(as<int>{}, wav16, flac24, vorbis));
+  const Matrix<float> untagged = cli::read_audio(studio.input).sound.samples;
+  write_file(studio.input, contents_of(studio.input) + "TAGDuo" + std::string(122, '\0'));
+  const Matrix<float> tagged = cli::read_audio(studio.input).sound.samples;
+  REQUIRE(tagged.rows() == untagged.rows());
+  CHECK((tagged == untagged));
+}
+
+TEST_CASE("a WAV whose sizes were never written is not called empty") {
+  const Studio studio;
+  std::string bytes = contents_of(studio.input);
+  bytes.replace(4, 4, {GENERATE('\0', '\x24'), 0, 0, 0});
+  bytes.replace(bytes.find("data") + 4, 4, 4, '\0');
+  write_file(studio.input, bytes);
+  check_failure(studio.attempt(), 2, "never finalised");
+  studio.record(Matrix<float>(0, 1));
+  check_failure(studio.attempt(), 2, "holds no samples");
+}
+
+TEST_CASE("steady noise gets a warning, and music does not") {
+  const Studio studio;
+  REQUIRE(studio.attempt().status == 0);
+  CHECK(studio.summary().at("warnings").empty());
+  Random random(1);
+  Matrix<float> noise(Studio::rate, 1);
+  for (float& sample : noise.reshaped()) sample = static_cast<float>(0.1 * random.normal());
+  studio.record(noise);
+  CHECK_THAT(studio.attempt().out, Catch::Matchers::ContainsSubstring("as in noise"));
 }
 
 TEST_CASE("truncated audio is refused") {

@@ -47,6 +47,28 @@ inline double tuning_of(const Spectrogram& spectrogram) {
   return std::arg(sum) / turn;
 }
 
+/// How far the spectrum's peaks outlast a window: the cosine between its curvature along frequency
+/// in each frame and in the next that does not overlap it. Noise of any colour gives about 0, and
+/// music 0.4 to 0.9.
+inline double pitch_persistence(const Spectrogram& spectrogram) {
+  const Matrix<float>& V = spectrogram.values;
+  // The lowest bins lie below every pitch, and rumble is steep there.
+  const auto curvature = [&, bins = V.rows() - 6](Index t) -> Eigen::VectorXf {
+    return 2 * V.col(t).segment(4, bins) - V.col(t).segment(2, bins) - V.col(t).segment(6, bins);
+  };
+  double shared = 0;
+  double earlier_squares = 0;
+  double later_squares = 0;
+  for (Index t = Framing::overlap; t < V.cols(); ++t) {
+    const Eigen::VectorXf earlier = curvature(t - Framing::overlap);
+    const Eigen::VectorXf later = curvature(t);
+    shared += earlier.dot(later);
+    earlier_squares += earlier.squaredNorm();
+    later_squares += later.squaredNorm();
+  }
+  return shared == 0 ? 0 : shared / std::sqrt(earlier_squares * later_squares);
+}
+
 /// The multiples of one fundamental, in units of bins.
 struct HarmonicSeries {
   HarmonicSeries(double hertz, const Framing& framing)
