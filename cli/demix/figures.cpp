@@ -29,6 +29,16 @@ report::Markup whisker(double x, double from, double to) {
                {"fill", "none"}});
 }
 
+/// At least 1. Each whisker stands on the segments below its own.
+double highest_whisker(const demix::Unmixing& result, Index first, Index count) {
+  double highest = 1;
+  for (Index r = 0; r < result.upper.cols(); ++r) {
+    for (Index i = first; i < first + count; ++i)
+      highest = std::fmax(highest, result.proportions.row(i).head(r).sum() + result.upper(i, r));
+  }
+  return highest;
+}
+
 }  // namespace
 
 report::Markup proportion_figure(const DemixRun& run, Index first, Index count) {
@@ -55,11 +65,9 @@ report::Markup proportion_figure(const DemixRun& run, Index first, Index count) 
         const auto r = static_cast<Index>(bar.series);
         const double x =
             bar.left + bar.width * static_cast<double>(r + 1) / static_cast<double>(run.rank() + 1);
-        return whisker(x, bar.y(result.lower(i, r)),
-                       std::max(bar.y(result.upper(i, r)),
-                                bar.y(result.proportions.row(i).tail(run.rank() - r).sum())));
+        return whisker(x, bar.y(result.lower(i, r)), bar.y(result.upper(i, r)));
       },
-      1);
+      highest_whisker(result, first, count));
 }
 
 report::Markup source_figure(const DemixRun& run, Index feature) {

@@ -67,6 +67,14 @@ void drop_other_rows(NamedColumns& table, std::size_t sample, std::vector<std::s
     notes.push_back("These rows are not grains, and were left out: " + joined(dropped, "; ") + ".");
 }
 
+/// A pasted name may have a no-break space, and an instrument may pad one with NUL or tabs.
+std::string as_it_looks(const std::string& cell) {
+  std::string name = printable(cell);
+  for (std::size_t k = 0; (k = name.find("\u00A0", k)) != std::string::npos;)
+    name.replace(k, 2, " ");
+  return std::string(trimmed(name));
+}
+
 void read_samples(const NamedColumns& table, std::size_t column, GrainTable& found) {
   std::optional<std::size_t> named;
   for (std::size_t k = table.header.size(); k-- > 0;)
@@ -74,10 +82,7 @@ void read_samples(const NamedColumns& table, std::size_t column, GrainTable& fou
   std::map<std::string, Index> by_name;
   std::vector<Index> sizes;
   for (const TableRow& row : table.rows) {
-    std::string name = row.cells[column];
-    // A pasted name may have a no-break space, which looks the same.
-    for (std::size_t k = 0; (k = name.find("\u00A0", k)) != std::string::npos;)
-      name.replace(k, 2, " ");
+    const std::string name = as_it_looks(row.cells[column]);
     if (name.empty())
       detail::refuse(table.place(row), " has no sample in the column '", table.header[column],
                      "'; every row needs one, so fill merged cells down");

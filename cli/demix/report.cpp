@@ -73,7 +73,8 @@ class DemixPage {
         "The share of each sample's grains that comes from each source." +
         (has_intervals ? " Whiskers and brackets are " +
                              significant(100 * run_->settings.options.confidence, 3) +
-                             "% intervals; a whisker shows where the top of its segment could lie."
+                             "% intervals; a whisker is measured from the bottom of its segment, "
+                             "so it may pass 1."
                        : "") +
         (shown < samples_ ? " The first " + std::to_string(shown) +
                                 " samples are shown; proportions.csv holds them all."

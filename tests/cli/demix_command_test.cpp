@@ -113,6 +113,51 @@ TEST_CASE("demix writes its tables and figures, and names stay text", "[cli]") {
                 "newer btd");
 }
 
+TEST_CASE("figures hold only characters that XML allows", "[cli]") {
+  const DemixBench bench;
+  const fs::path input = bench.scratch / "a\xFF\xED\xA0\x80\xC0\xAF.csv";
+  write_file(input, "sample,Å\uFFFE\uFFFF\x01€𝛿,Th/U\n" + grain_lines());
+  REQUIRE(bench.attempt(input).status == 0);
+  const auto files = snapshot(bench.out);
+  const std::string& figure = files.lower_bound("figure-02")->second;
+  CHECK(figure.find("Å\uFFFD") != std::string::npos);
+  CHECK(figure.find("\uFFFD €𝛿") != std::string::npos);
+  for (const char* forbidden : {"\uFFFE", "\uFFFF", "\x01", "\xFF", "\xED", "\xC0"}) {
+    CHECK(figure.find(forbidden) == std::string::npos);
+    CHECK(files.at("report.html").find(forbidden) == std::string::npos);
+  }
+}
+
+TEST_CASE("every whisker spans its interval, inside the plot", "[cli]") {
+  const DemixBench bench;
+  REQUIRE(bench.attempt_text("sample,Age,Th/U\n" + grain_lines()).status == 0);
+  const std::string figure = contents_of(bench.out / "figure-01-proportions.svg");
+  const auto intervals = bench.table("intervals.csv");
+  std::optional<double> pixels_per_unit;
+  std::size_t place = 0;
+  for (const cli::TableRow& row : intervals.rows) {
+    place = figure.find("h4M", place + 1);
+    REQUIRE(place != std::string::npos);
+    const double bottom = std::stod(figure.substr(figure.find(' ', place)));
+    const double top = std::stod(figure.substr(figure.find(' ', figure.find('L', place))));
+    const double scale = (bottom - top) / (intervals.number(row, 4) - intervals.number(row, 3));
+    if (!pixels_per_unit) pixels_per_unit = scale;
+    CHECK(scale == Approx(*pixels_per_unit).epsilon(0.01));
+    CHECK(top >= 0);
+  }
+  CHECK(intervals.rows.size() == 8);
+}
+
+TEST_CASE("padding that cannot be seen does not split a sample", "[cli]") {
+  const DemixBench bench;
+  const std::string table = "sample,Age,Th/U\n" + grain_lines();
+  const std::string clean = bench.proportions(bench.attempt_text(table));
+  std::string padded = table;
+  for (const std::string& padding : {std::string(2, '\0'), std::string("\u00A0")})
+    padded.insert(padded.find("\nd,") + 2, padding);
+  CHECK(bench.proportions(bench.attempt_text(padded)) == clean);
+}
+
 TEST_CASE("sources saved in format 1 still score", "[cli]") {
   const DemixBench bench;
   REQUIRE(
