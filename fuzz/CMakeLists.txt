@@ -21,7 +21,8 @@ endfunction()
 set(grain_sources demix/grain_table.cpp demix/headings.cpp demix/workbook_layouts.cpp)
 btd_add_fuzzer(numpy)
 btd_add_fuzzer(sparse_text)
-btd_add_fuzzer(tables ${grain_sources} spatial/name_files.cpp spatial/positions.cpp)
+btd_add_fuzzer(tables ${grain_sources} spatial/cell_ids.cpp spatial/name_files.cpp
+  spatial/positions.cpp)
 btd_add_fuzzer(workbook ${grain_sources})
 btd_add_fuzzer(syntax factorize/constraint_rules.cpp factorize/constraint_text.cpp
   factorize/given_files.cpp factorize/objectives.cpp)

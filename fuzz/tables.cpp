@@ -19,7 +19,12 @@ void btd::fuzz::run(std::string_view input) {
   if ((bits & 64U) != 0) options.table.separator = ',';
   if ((bits & 128U) != 0) options.table.encoding = (bits & 1U) != 0 ? "utf-16" : "windows-1252";
 
-  attempt([&] { cli::read_data_file(path, options); });
+  // One file may hold both the counts and their positions.
+  attempt([&] {
+    const cli::DataFile file = cli::read_data_file(path, options);
+    cli::Counts own{cli::as_counts(file.values), file.names[0], file.names[1]};
+    cli::attach_positions(path, settings, own);
+  });
   attempt([&] { cli::read_grain_table(path, {.table = options.table}); });
 
   cli::Counts counts{SparseTensor<float>(Shape{3, 4})};

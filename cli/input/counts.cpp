@@ -1,12 +1,30 @@
 #include "input/counts.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace btd::cli {
 
 void Counts::transpose() {
   values.swap_modes(0, 1);
   genes.swap(locations);
+}
+
+void Counts::keep_locations(const std::vector<char>& is_kept) {
+  std::vector<Index> places(is_kept.size());
+  std::exclusive_scan(is_kept.begin(), is_kept.end(), places.begin(), Index{0});
+  SparseTensor<float> kept(values.shape().with(1, std::ranges::count(is_kept, 1)));
+  for (Index k = 0; k < values.nonzeros(); ++k) {
+    const Index location = values.coordinates(1)[k];
+    if (is_kept[location] != 0)
+      kept.add({values.coordinates(0)[k], places[location]}, values.values()[k]);
+  }
+  values = std::move(kept);
+  std::vector<std::string> names;
+  for (std::size_t k = 0; k < locations.size(); ++k) {
+    if (is_kept[k] != 0) names.push_back(locations[k]);
+  }
+  locations = std::move(names);
 }
 
 void Counts::zero_other_rows(const std::vector<char>& is_gene) {
@@ -32,6 +50,7 @@ SparseTensor<float> as_counts(const DataValues& values) {
   if (shape.order() != 2)
     detail::refuse("it holds an array of ", shape,
                    ", but counts are a matrix of genes by locations");
+  if (shape.count() == 0) detail::refuse("it holds no counts: its shape is ", shape);
   SparseTensor<float> counts(shape);
   std::visit(
       [&](const auto& tensor) {

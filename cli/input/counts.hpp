@@ -19,6 +19,8 @@ struct Counts {
   std::vector<std::string> notes = {};
 
   void transpose();
+  /// Removes the other locations, with their names. There must be no positions yet.
+  void keep_locations(const std::vector<char>& is_kept);
   void zero_other_rows(const std::vector<char>& is_gene);
   /// Zeroes the rows whose 10x feature type is not gene expression, if some are.
   void keep_genes(const std::vector<std::string>& feature_types);

@@ -44,6 +44,18 @@ class CountsFile {
     return has(path) ? hdf5::Dataset(file_, path).texts() : std::vector<std::string>();
   }
 
+  /// AnnData stores a column with repeats as categories and their codes, of which -1 is a gap.
+  [[nodiscard]] std::vector<std::string> column_texts(const std::string& path) const {
+    // Before version 0.8 the codes stood alone, in the column's place.
+    if (has(path) && hdf5::Dataset(file_, path).is_real()) return {};
+    if (!has(path + "/codes")) return texts(path);
+    const std::vector<std::string> categories = texts(path + "/categories");
+    std::vector<std::string> cells;
+    for (const int code : numbers<int>(path + "/codes", H5T_NATIVE_INT))
+      cells.push_back(0 <= code && code < std::ssize(categories) ? categories[code] : "");
+    return cells;
+  }
+
   [[nodiscard]] SparseTensor<float> compressed(const std::string& group,
                                                const std::vector<double>& sizes,
                                                int outer_mode) const {
@@ -86,9 +98,10 @@ class CountsFile {
       return compressed(name, hdf5::number_attribute(file_, name, "shape"),
                         encoding == "csr_matrix" ? 0 : 1);
     };
-    Counts counts{matrix(), index_of("obs"),
-                  index_of(name.starts_with("raw/") ? "raw/var" : "var")};
+    const std::string features = name.starts_with("raw/") ? "raw/var" : "var";
+    Counts counts{matrix(), index_of("obs"), index_of(features)};
     counts.transpose();
+    counts.keep_genes(column_texts(features + "/feature_types"));
     if (name != "X" && variable.empty())
       counts.notes.emplace_back("The counts were taken from layers/counts.");
     read_positions(counts);

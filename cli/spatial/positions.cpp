@@ -10,6 +10,7 @@
 #include "input/cell_numbers.hpp"
 #include "input/named_columns.hpp"
 #include "parsing.hpp"
+#include "spatial/cell_ids.hpp"
 
 namespace btd::cli {
 namespace {
@@ -47,6 +48,7 @@ std::array<std::size_t, 2> find_coordinate_columns(const NamedColumns& table,
                              {"pxl_col_in_fullres", "pxl_row_in_fullres"},
                              {"x_centroid", "y_centroid"},
                              {"center_x", "center_y"},
+                             {"CenterX_global_px", "CenterY_global_px"},
                              {"xcoord", "ycoord"},
                              {"imagecol", "imagerow"}}) {
     const auto across = table.find(x);
@@ -62,15 +64,15 @@ std::array<std::size_t, 2> find_coordinate_columns(const NamedColumns& table,
                  shortened(joined(table.header, ", "), 400));
 }
 
-/// The table's rows by the cells of one column.
+/// The table's rows by a name for each, which must outlive this.
 class RowsByName {
  public:
   RowsByName(const NamedColumns& table, std::size_t column) {
     rows_.reserve(table.rows.size());
-    for (const TableRow& row : table.rows) {
-      const auto [entry, is_new] = rows_.try_emplace(row.cells[column], &row);
-      if (!is_new && repeated_ == nullptr) repeated_ = &entry->first;
-    }
+    for (const TableRow& row : table.rows) add(row.cells[column], row);
+  }
+  RowsByName(const NamedColumns& table, const std::vector<std::string>& names) {
+    for (std::size_t k = 0; k < names.size(); ++k) add(names[k], table.rows[k]);
   }
 
   [[nodiscard]] bool are_distinct() const { return repeated_ == nullptr; }
@@ -97,6 +99,11 @@ class RowsByName {
   }
 
  private:
+  void add(std::string_view name, const TableRow& row) {
+    const auto [entry, is_new] = rows_.try_emplace(name, &row);
+    if (!is_new && repeated_ == nullptr) repeated_ = &entry->first;
+  }
+
   std::unordered_map<std::string_view, const TableRow*> rows_;
   const std::string_view* repeated_ = nullptr;
 };
@@ -143,6 +150,8 @@ bool names_locations(const NamedColumns& table, std::size_t column) {
 std::vector<const TableRow*> match_rows(const NamedColumns& table,
                                         const std::array<std::size_t, 2>& coordinates,
                                         Counts& counts) {
+  if (const auto keys = key_by_cell_id(table, counts))
+    return RowsByName(table, keys->of_positions).rows_for(keys->of_counts);
   struct Match {
     double score = 0.5;
     std::optional<std::size_t> column = {};

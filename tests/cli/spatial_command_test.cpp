@@ -74,7 +74,7 @@ TEST_CASE("each format of counts gives the result of its table", "[cli]") {
   CHECK(contents_of(bench.out / "top_genes.csv").find(",'=Rorb,") != std::string::npos);
   CHECK(contents_of(bench.out / "report.html").find("&#60;Th&#62;") != std::string::npos);
   for (const char* const name :
-       {"csr.h5ad", "layer.h5ad", "10x", "10x/matrix.mtx", "10x/matrix.h5"}) {
+       {"csr.h5ad", "layer.h5ad", "antibody.h5ad", "10x", "10x/matrix.mtx", "10x/matrix.h5"}) {
     CAPTURE(name);
     CHECK(bench.results(bench.attempt({counts_fixture(name)})) == expected);
   }
@@ -111,6 +111,22 @@ TEST_CASE("row numbers and metadata are not taken for names or genes", "[cli]") 
   check_failure(bench.attempt_texts(four_spots, "x,y,cell\n0,0,e\n0,1,f\n1,0,g\n1,1,h\n"), 2,
                 "are not those of the counts");
   check_failure(bench.attempt_texts(four_spots, "0,0,1\n0,1,1\n1,0,1\n1,1,2\n"), 2, "no header");
+}
+
+TEST_CASE("CosMx cells are matched by fov and cell_ID", "[cli]") {
+  const SpatialBench bench;
+  const std::string expected = bench.results(bench.attempt_texts(
+      "gene,1_1,1_2,2_1,2_2\nP,9,8,0,1\nQ,0,1,7,9\nR,5,6,0,0\n", "x,y\n0,0\n0,1\n1,0\n1,1\n"));
+  const std::string counts =
+      "fov,cell_ID,P,Q,R\n1,0,50,50,50\n1,1,9,0,5\n1,2,8,1,6\n2,0,50,50,50\n2,1,0,7,0\n2,2,1,9,0\n";
+  const std::string places =
+      "fov,cell_ID,CenterX_global_px,CenterY_global_px\n2,2,1,1\n1,1,0,0\n2,1,1,0\n";
+  CHECK(bench.results(bench.attempt_texts(counts, places + "1,2,0,1\n")) == expected);
+  check_failure(bench.attempt_texts(counts, places), 2, "no position for the location '1_2'");
+  CHECK_THAT(bench.results(bench.attempt_texts(
+                 "fov,cell_ID,P,Q,R\n1,1,9,0,5\n1,2,8,1,6\n2,3,0,7,0\n2,4,1,9,0\n",
+                 "cell_ID,x,y\n4,1,1\n3,1,0\n2,0,1\n1,0,0\n")),
+             Catch::Matchers::ContainsSubstring("\n2,0,1,"));
 }
 
 TEST_CASE("spatial names what does not match", "[cli]") {
