@@ -110,6 +110,9 @@ NamedColumns join_features(const std::vector<Block>& blocks) {
         const Index below_top = row.line - block.table.rows.front().line;
         TableRow& grain =
             grains.try_emplace({k, below_top}, TableRow{row.line, {samples[k]}}).first->second;
+        if (std::ssize(grains) * std::ssize(blocks) > demix::max_measurements)
+          detail::refuse("its ", blocks.size(), " sheets of features make more than ",
+                         demix::max_measurements, " values");
         grain.cells.resize(blocks.size() + 1);
         grain.cells[table.header.size() - 1] = row.cells[k];
       }

@@ -1,5 +1,6 @@
 #include "input/arrays.hpp"
 
+#include "btd/io/entry_list.hpp"
 #include "btd/io/reading.hpp"
 #include "text.hpp"
 
@@ -49,6 +50,7 @@ SparseTensor<S> from_compressed(const Shape& shape, int outer_mode,
     detail::refuse("its sparse matrix is corrupt: the offsets do not match the shape ", shape,
                    " and the entries");
   }
+  detail::require_entries_for(shape, starts.back());
   // Writers may keep spare room after the last entry.
   values.resize(static_cast<std::size_t>(starts.back()));
   inner.resize(values.size());

@@ -1,5 +1,6 @@
 // NumPy's .npz: a zip archive of .npy files. SciPy keeps the parts of a sparse matrix in one.
 
+#include "btd/io/entry_list.hpp"
 #include "btd/io/npy.hpp"
 #include "input/arrays.hpp"
 #include "input/formats.hpp"
@@ -71,7 +72,10 @@ SparseTensor<double> read_scipy_sparse(const ZipArchive& archive) {
                    "; convert it with tocsr() before saving");
   }
   auto values = member_values(archive, "data");
-  if (format == "coo") return {shape, coo_coordinates(archive), std::move(values)};
+  if (format == "coo") {
+    detail::require_entries_for(shape, std::ssize(values));
+    return {shape, coo_coordinates(archive), std::move(values)};
+  }
   return from_compressed(shape, format == "csr" ? 0 : 1, member_indices(archive, "indptr"),
                          member_indices(archive, "indices"), std::move(values));
 }

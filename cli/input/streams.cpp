@@ -30,6 +30,12 @@ class SourceStream : private std::streambuf, public std::istream {
 
 }  // namespace
 
+bool unpacks_too_far(Index packed_bytes, Index unpacked_bytes) {
+  constexpr Index always_allowed = 10'000'000;
+  constexpr Index largest_ratio = 500;
+  return unpacked_bytes > always_allowed && unpacked_bytes / largest_ratio > packed_bytes;
+}
+
 std::unique_ptr<std::istream> stream_from(ByteSource source) {
   return std::make_unique<SourceStream>(std::move(source));
 }
@@ -44,6 +50,10 @@ std::unique_ptr<std::istream> open_text(const std::filesystem::path& path) {
     if (status == Z_ERRNO) detail::refuse(std::generic_category().message(errno));
     if (status == Z_BUF_ERROR) detail::refuse("it is truncated: its gzip data ends early");
     if (status != Z_OK) detail::refuse("its gzip data is corrupt");
+    // A pipe has no offset.
+    if (const Index packed = gzoffset(file.get());
+        packed >= 0 && unpacks_too_far(packed, gztell(file.get())))
+      detail::refuse("it unpacks to far more than real data does; if it is sound, gunzip it first");
     return static_cast<std::size_t>(count);
   });
 }

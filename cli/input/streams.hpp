@@ -7,7 +7,13 @@
 #include <span>
 #include <string>
 
+#include "btd/core/shape.hpp"
+
 namespace btd::cli {
+
+/// Whether text or XML has grown further in unpacking than real tables do. Reading on would let a
+/// small file take minutes and all the memory.
+bool unpacks_too_far(Index packed_bytes, Index unpacked_bytes);
 
 /// Fills the start of a buffer and returns how many bytes it gave: 0 only at the end.
 using ByteSource = std::function<std::size_t(std::span<char>)>;

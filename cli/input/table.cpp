@@ -93,8 +93,11 @@ TableReader::TableReader(const std::filesystem::path& path, const TableOptions& 
   for (TableRow row; sample_.size() < 2 && read_row(row);) sample_.push_back(row);
   if (sample_.empty()) detail::refuse("it holds no rows");
 
+  // Each title is judged against all the rows below it, so their number is bounded.
+  constexpr Index most_titles = 500;
   auto start = sample_.begin();
-  while (start + 1 != sample_.end() && is_title(*start, {start + 1, sample_.end()})) ++start;
+  const auto last = start + std::min(most_titles, std::ssize(sample_) - 1);
+  while (start != last && is_title(*start, {start + 1, sample_.end()})) ++start;
   sample_.erase(sample_.begin(), start);
   width_ = table_width(sample_);
   style_ = NumberStyle(options.decimal_mark, separator, sample_);

@@ -1,13 +1,13 @@
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(BTD_SNDFILE REQUIRED IMPORTED_TARGET sndfile)
+pkg_check_modules(BTD_TEST_FORMATS REQUIRED IMPORTED_TARGET libzip sndfile)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 add_executable(btd_cli_tests ${sources})
 target_link_libraries(btd_cli_tests
   PRIVATE btd_input btd_test_fitting btd_test_main btd_warnings nlohmann_json::nlohmann_json
-          PkgConfig::BTD_SNDFILE ZLIB::ZLIB)
+          PkgConfig::BTD_TEST_FORMATS ZLIB::ZLIB)
 target_compile_definitions(btd_cli_tests PRIVATE BTD_COMMAND="$<TARGET_FILE:btd_cli>"
   BTD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 # The work is done by the command, so optimizing the tests would only slow the build.

@@ -1,10 +1,9 @@
-#include <zlib.h>
-
 #include <numeric>
 
 #include "btd/io/frostt.hpp"
 #include "btd/io/matrix_market.hpp"
 #include "input_files.hpp"
+#include "packed_files.hpp"
 #include "refusal.hpp"
 
 namespace btd::test {
@@ -27,14 +26,6 @@ void check_fixture_cube(const cli::DataFile& file) {
 void check_fixture_sparse(const cli::DataFile& file) {
   CHECK(std::get<SparseTensor<double>>(file.values).shape() == Shape{2, 3});
   CHECK(entries_of(file) == Entries{0, -2, 1.5, 0, 0, 3});
-}
-
-std::string gzipped(const std::string& contents) {
-  const Scratch scratch;
-  gzFile file = gzopen((scratch / "packed").c_str(), "wb");
-  gzwrite(file, contents.data(), static_cast<unsigned>(contents.size()));
-  gzclose(file);
-  return contents_of(scratch / "packed");
 }
 
 cli::DataFile read_market(const std::string& rest) {
