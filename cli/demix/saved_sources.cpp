@@ -16,7 +16,7 @@ void require_intact(bool holds, const char* part) {
 }
 
 /// An infinite end is null.
-Bounds bounds_from(const nlohmann::ordered_json& ends) {
+Bounds bounds_from(const nlohmann::json& ends) {
   Bounds bounds;
   if (!ends.at(0).is_null()) bounds.lower = ends.at(0);
   if (!ends.at(1).is_null()) bounds.upper = ends.at(1);
@@ -24,16 +24,16 @@ Bounds bounds_from(const nlohmann::ordered_json& ends) {
   return bounds;
 }
 
-void copy_numbers(const nlohmann::ordered_json& list, double* to, Index count, Bounds allowed) {
+void copy_numbers(const nlohmann::json& list, double* to, Index count, Bounds allowed) {
   require_intact(std::ssize(list) == count, "sizes");
   for (const double value : list)
     require_intact(allowed.contains({value, *to++ = value}), "values");
 }
 
-SavedSources parse_sources(const nlohmann::ordered_json& json) {
-  if (json.at("format") != sources_format)
-    detail::refuse("it has format ", json.at("format").dump(), ", and this btd reads format ",
-                   sources_format, "; use a newer btd");
+SavedSources parse_sources(const nlohmann::json& json) {
+  if (const double format = json.at("format"); format != sources_format)
+    detail::refuse("it has format ", format, ", and this btd reads format ", sources_format,
+                   "; use a newer btd");
   SavedSources saved{
       {row_named(method_names, json.at("method").get<std::string>(), "its method").value,
        {{}, json.at("joint")},
@@ -42,6 +42,7 @@ SavedSources parse_sources(const nlohmann::ordered_json& json) {
       {},
       {}};
   demix::DensityLayout& layout = saved.sources.layout;
+  require_intact(json.at("points").is_number_integer(), "grids");
   const Index points = json.at("points");
   for (const auto& feature : json.at("features")) {
     saved.features.push_back(feature.at("name"));
@@ -52,9 +53,9 @@ SavedSources parse_sources(const nlohmann::ordered_json& json) {
   }
   const auto& sources = json.at("sources");
   const Index size = layout.features();
-  require_intact(
-      size > 0 && points >= 2 && points <= 1024 && (!layout.joint || size <= 3) && !sources.empty(),
-      "grids");
+  require_intact(size > 0 && size <= demix::max_features && points >= 2 && points <= 1024 &&
+                     (!layout.joint || size <= 3) && !sources.empty(),
+                 "grids");
   for (const auto& source : sources)
     require_intact(std::ssize(source.at("density")) == layout.cells(), "sizes");
   saved.sources.sharp_densities = saved.sources.densities = layout.zeros(std::ssize(sources));
@@ -109,8 +110,9 @@ void write_saved_sources(std::ostream& out, const SavedSources& saved) {
 SavedSources read_saved_sources(const std::filesystem::path& path) {
   return detail::read_file(path, [](std::istream& in) {
     try {
-      return parse_sources(nlohmann::ordered_json::parse(in));
-    } catch (const nlohmann::ordered_json::exception& cause) {
+      // ordered_json copies as it grows, by a recursion that deep nesting would overflow.
+      return parse_sources(nlohmann::json::parse(in));
+    } catch (const nlohmann::json::exception& cause) {
       detail::refuse("it is not the sources of a run of btd demix: ", cause.what());
     }
   });

@@ -168,6 +168,23 @@ TEST_CASE("sources saved in format 1 still score", "[cli]") {
   CHECK(std::stod(bench.table("proportions.csv").rows[0].cells[1]) == Approx(0.75).margin(0.01));
 }
 
+TEST_CASE("damaged sources are refused", "[cli]") {
+  const DemixBench bench;
+  const auto refused = [&](const std::string& sources, const std::string& cause) {
+    write_file(bench.scratch / "sources.json", sources);
+    check_failure(bench.attempt(BTD_FIXTURES "/grains.csv", {"--score", bench.scratch / ""}), 2,
+                  cause);
+  };
+  const std::string nested = std::string(100'000, '[') + std::string(100'000, ']');
+  refused(R"({"format":)" + nested + R"(,"a":1,"b":1})", "not the sources");
+  auto saved = nlohmann::json::parse(contents_of(BTD_FIXTURES "/sources-format-1/sources.json"));
+  saved["points"] = 24.5;
+  refused(saved.dump(), "its grids");
+  saved["points"] = 24;
+  saved["features"] = std::vector(201, saved["features"][0]);
+  refused(saved.dump(), "its grids");
+}
+
 TEST_CASE("a table of grains as people save it gives the same result", "[cli]") {
   const DemixBench bench;
   const std::string clean =
