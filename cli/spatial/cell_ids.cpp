@@ -24,6 +24,11 @@ std::vector<std::string> id_column(const Counts& counts, std::string_view headin
   return ids;
 }
 
+/// pandas writes 7 as 7.0 once its column has held a gap.
+std::string without_zero_fraction(const std::string& cell) {
+  return cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell;
+}
+
 }  // namespace
 
 std::optional<CellKeys> key_by_cell_id(const NamedColumns& positions, Counts& counts) {
@@ -36,8 +41,9 @@ std::optional<CellKeys> key_by_cell_id(const NamedColumns& positions, Counts& co
   CellKeys keys;
   bool zero_is_placed = false;
   for (const TableRow& row : positions.rows) {
-    const std::string& id = row.cells[*id_position];
-    keys.of_positions.push_back(field_position ? row.cells[*field_position] + "_" + id : id);
+    const std::string id = without_zero_fraction(row.cells[*id_position]);
+    keys.of_positions.push_back(
+        field_position ? without_zero_fraction(row.cells[*field_position]) + "_" + id : id);
     zero_is_placed = zero_is_placed || id == "0";
   }
   // Cell 0 of each fov collects the transcripts outside all cells.

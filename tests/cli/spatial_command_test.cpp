@@ -121,7 +121,7 @@ TEST_CASE("CosMx cells are matched by fov and cell_ID", "[cli]") {
       "fov,cell_ID,P,Q,R\n1,0,50,50,50\n1,1,9,0,5\n1,2,8,1,6\n2,0,50,50,50\n2,1,0,7,0\n2,2,1,9,0\n";
   const std::string places =
       "fov,cell_ID,CenterX_global_px,CenterY_global_px\n2,2,1,1\n1,1,0,0\n2,1,1,0\n";
-  CHECK(bench.results(bench.attempt_texts(counts, places + "1,2,0,1\n")) == expected);
+  CHECK(bench.results(bench.attempt_texts(counts, places + "1.0,2.0,0,1\n")) == expected);
   check_failure(bench.attempt_texts(counts, places), 2, "no position for the location '1_2'");
   CHECK_THAT(bench.results(bench.attempt_texts(
                  "fov,cell_ID,P,Q,R\n1,1,9,0,5\n1,2,8,1,6\n2,3,0,7,0\n2,4,1,9,0\n",
