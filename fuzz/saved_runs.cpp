@@ -15,7 +15,6 @@ void btd::fuzz::run(std::string_view input) {
   attempt([&] { cli::read_saved_sources(path); });
   attempt([&] {
     cli::FactorizeSettings settings;
-    cli::adopt_earlier_fit(path.parent_path(), {SparseTensor<double>(Shape{2, 3, 4}), {{}, {}, {}}},
-                           settings);
+    cli::adopt_earlier_fit(path.parent_path(), {2, 3, 4}, {}, settings);
   });
 }

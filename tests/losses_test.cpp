@@ -228,4 +228,20 @@ TEST_CASE("the rank is found under a loss, with gaps, in sparse data and by cros
   CHECK(rank_of({.loss = LossName::kl, .sparse = true}) == rank_of({}));
 }
 
+TEST_CASE("a large CP or Tucker fit under a loss starts near its end", "[objective]") {
+  for (const ModelKind& model : {cp(), models().back()}) {
+    const Problem problem = proportions(model, {60, 58, 59}, 3);
+    const auto errors = [&](const Options& options) {
+      return solve(problem, {LossName::kl}, options).stats.column("relative_error");
+    };
+    const std::vector<double> warm = errors({.max_iterations = 4});
+    const std::vector<double> cold =
+        errors({.max_iterations = 0, .given = start_from(problem.random_factors(3))});
+    CAPTURE(problem, warm);
+    CHECK(warm.front() < 1.5 * warm.back());
+    CHECK(warm.back() < 0.11);
+    CHECK(cold.front() > 2 * warm.back());
+  }
+}
+
 }  // namespace btd::test

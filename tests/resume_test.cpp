@@ -127,6 +127,13 @@ TEST_CASE("a fit that was cancelled or ran out of iterations goes on where it wa
   check_same_bits(problem.solve({}, saving), problem.solve());
 }
 
+TEST_CASE("a fit that a stop rule ended stays ended", "[resume]") {
+  const Problem problem = Problem::noisy(cp(), {7, 9, 6});
+  const Strategy saving{.checkpoints = std::make_shared<CheckpointsInMemory>()};
+  const Options options{.stop = {at_least(stat::iteration(), 3)}};
+  for (int run = 0; run < 2; ++run) CHECK(problem.solve(options, saving).summary.iterations == 3);
+}
+
 TEST_CASE("a checkpoint of another fit is refused", "[resume]") {
   Problem problem = Problem::noisy(cp(), {7, 9, 6});
   const Strategy saving{.checkpoints = std::make_shared<CheckpointsInMemory>()};
@@ -138,7 +145,14 @@ TEST_CASE("a checkpoint of another fit is refused", "[resume]") {
   problem.search({.max_rank = 3}, {}, saving);
   check_refusal([&] { problem.search({.max_rank = 3}, {.start = Start::svd}, saving); },
                 {"it is a checkpoint"});
-  problem.data(1, 2, 3) += 1e-6;
+  Options holding{.max_iterations = 4,
+                  .given = {frozen(mode(0), problem.random_factors(1).front().values)},
+                  .seed = 1};
+  problem.solve(holding, saving);
+  holding.given.front().values = multiplied(holding.given.front().values, 2);
+  check_refusal([&] { problem.solve(holding, saving); }, {"other settings"});
+  // This keeps the norm.
+  std::swap(problem.data(1, 2, 3), problem.data(3, 2, 1));
   check_refusal([&] { problem.solve({}, saving); }, {"other data"});
 }
 

@@ -27,7 +27,6 @@ namespace btd::cli {
 namespace {
 
 FitRequest request_for(const FactorizeSettings& settings, const Shape& data_shape) {
-  detail::require_data_shape(data_shape);
   const auto factors = settings.model().factor_ids(data_shape.order());
   FitRequest request{settings.model().kind,
                      std::nullopt,
@@ -46,7 +45,8 @@ FitRequest request_for(const FactorizeSettings& settings, const Shape& data_shap
   request.options.given = read_given(settings.given);
   if (settings.started_from)
     add_saved_start(*settings.started_from, request.options.given, request.ranks);
-  request.split_mode = choose_split_mode(settings, data_shape, team() ? team()->size() : 1);
+  request.split_mode =
+      choose_split_mode(settings, request.penalties, data_shape, team() ? team()->size() : 1);
   if (settings.checkpoint_seconds && !settings.checkpoint_folder)
     throw UsageError("--checkpoint-seconds needs --checkpoint");
   request.options.stats = resolve_statistics(settings.statistics, factors);
@@ -118,7 +118,9 @@ void run_factorize(FactorizeSettings settings) {
   InputFile input = together([&] { return InputFile(settings.input, settings.reading); });
   const Shape shape = input.shape;
   FitRequest request = together([&] {
-    if (settings.projected_on) adopt_earlier_fit(*settings.projected_on, input, settings);
+    detail::require_data_shape(shape);
+    if (settings.projected_on)
+      adopt_earlier_fit(*settings.projected_on, shape, input.names.at(1), settings);
     return request_for(settings, shape);
   });
   if (team()) require_same_request(request, settings, shape);

@@ -97,14 +97,12 @@ void add_saved_start(const std::filesystem::path& started_from, std::vector<Give
   }
 }
 
-void adopt_earlier_fit(const std::filesystem::path& folder, const InputFile& data,
-                       FactorizeSettings& settings) {
-  const Shape data_shape = data.shape;
+void adopt_earlier_fit(const std::filesystem::path& folder, const Shape& data_shape,
+                       const std::vector<std::string>& column_names, FactorizeSettings& settings) {
   const EarlierRun earlier = read_earlier_run(folder, "--project");
   detail::require_like_samples(data_shape, earlier.data_shape);
   require_same_columns(
-      folder / table_name(earlier.model.kind == ModelKind::tucker1 ? core : mode(1)),
-      data.names.at(1));
+      folder / table_name(earlier.model.kind == ModelKind::tucker1 ? core : mode(1)), column_names);
   if (!settings.objective) settings.objective = earlier.objective;
   if (settings.penalties.empty()) settings.penalties = earlier.penalties;
   settings.chosen_model = earlier.model;

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "btd/models/ranks.hpp"
-#include "factorize/input_file.hpp"
 #include "factorize/settings.hpp"
 
 namespace btd::cli {
@@ -27,8 +26,8 @@ void add_saved_start(const std::filesystem::path& started_from, std::vector<Give
 
 /// Takes the model, the ranks and, unless the settings have their own, the constraints, objective
 /// and penalties of the run in `folder`, and freezes all of its factors but mode0.
-void adopt_earlier_fit(const std::filesystem::path& folder, const InputFile& data,
-                       FactorizeSettings& settings);
+void adopt_earlier_fit(const std::filesystem::path& folder, const Shape& data_shape,
+                       const std::vector<std::string>& column_names, FactorizeSettings& settings);
 
 /// The factors in `folder`, which must be those of this model for data of this shape.
 std::vector<Given> read_comparable_fit(const std::filesystem::path& folder, const Shape& data_shape,

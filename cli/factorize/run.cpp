@@ -41,6 +41,10 @@ std::vector<std::string> FactorizeRun::warnings() const {
                         " of the factors without any observed entry, so the values there, and "
                         "those filled in from them, are only guesses.");
   }
+  if (summary.missing_entries > 0 && !result.filled)
+    sentences.emplace_back(
+        "There is no filled.npy, since no process holds all the data; the factors give the missing "
+        "values.");
   if (summary.dead_components > 0) {
     sentences.push_back(counted(summary.dead_components, "component") +
                         " ended as zero; a lower rank may fit as well.");

@@ -21,19 +21,32 @@ int cheapest_split(ModelKind model, const Shape& shape, int processes) {
   return shape[1] >= even_enough * processes ? 1 : longest;
 }
 
+/// The shape, with size 1 for each mode whose factor has a penalty that ties its rows.
+Shape splittable(ModelKind model, const std::vector<FactorPenalty>& penalties, Shape shape) {
+  for (const auto& [factor, penalty] : penalties) {
+    for (int d = 0; d < shape.order() && !penalty.is_entrywise(); ++d) {
+      if (factor == (model == ModelKind::tucker1 && d > 0 ? core : mode(d))) shape[d] = 1;
+    }
+  }
+  return shape;
+}
+
 }  // namespace
 
-int choose_split_mode(const FactorizeSettings& settings, const Shape& shape, int processes) {
-  const int mode =
-      settings.split_mode.value_or(cheapest_split(settings.model().kind, shape, processes));
-  if (mode >= shape.order())
-    throw UsageError(detail::text("--split-mode is ", mode, ", but the data has modes 0 to ",
+int choose_split_mode(const FactorizeSettings& settings,
+                      const std::vector<FactorPenalty>& penalties, const Shape& shape,
+                      int processes) {
+  const ModelKind model = settings.model().kind;
+  const int split = settings.split_mode.value_or(
+      cheapest_split(model, splittable(model, penalties, shape), processes));
+  if (split >= shape.order())
+    throw UsageError(detail::text("--split-mode is ", split, ", but the data has modes 0 to ",
                                   shape.order() - 1));
-  if (shape[mode] < processes)
+  if (shape[split] < processes)
     throw UsageError(
-        detail::text("mode ", mode, " has size ", shape[mode], ", too little for ", processes,
+        detail::text("mode ", split, " has size ", shape[split], ", too little for ", processes,
                      " processes to share: run fewer, or choose another --split-mode"));
-  return mode;
+  return split;
 }
 
 }  // namespace btd::cli

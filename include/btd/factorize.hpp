@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "btd/models/stated_subproblems.hpp"
-#include "btd/objective.hpp"
+#include "btd/strategies/objective.hpp"
 #include "btd/strategies/solver.hpp"
 
 namespace btd {

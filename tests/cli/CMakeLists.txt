@@ -19,3 +19,8 @@ if(BTD_HAS_MPI)
   target_compile_definitions(btd_cli_tests PRIVATE BTD_MPIRUN="${MPIEXEC_EXECUTABLE}")
   btd_add_mpi_test("the command under mpirun" 3 $<TARGET_FILE:btd_cli_tests> "[mpi]")
 endif()
+
+find_program(BTD_BROWSER NAMES chromium chromium-browser google-chrome)
+if(BTD_BROWSER AND NOT BTD_SANITIZE)
+  target_compile_definitions(btd_cli_tests PRIVATE BTD_BROWSER="${BTD_BROWSER}")
+endif()

@@ -34,13 +34,14 @@ TEST_CASE("under mpirun the command writes the results of a single process", "[m
   save(bench.scratch / "mask.npy", tabulate({11, 13, 8}, [](const Shape& at) {
          return at[0] != 4 && (at[1] + at[2]) % 5 > 0;
        }));
-  auto [processes, options] = GENERATE(
-      table<int, std::string>({{1, "--rank 3"},
-                               {2, "--constraint nonnegative"},
-                               {3, "--model cp --rank 2 --objective kl --max-iterations 9 --mask "},
-                               {3,
-                                "--model tucker --rank 3 --constraint mode2=simplex:columns "
-                                "--split-mode 2 --max-iterations 9"}}));
+  auto [processes, options] = GENERATE(table<int, std::string>(
+      {{1, "--rank 3"},
+       {2, "--rank 2 --restarts 3 --penalty core=smoothness(0.001) --max-iterations 9"},
+       {2, "--constraint nonnegative"},
+       {3, "--model cp --rank 2 --objective kl --max-iterations 9 --mask "},
+       {3,
+        "--model tucker --rank 3 --constraint mode2=simplex:columns "
+        "--split-mode 2 --max-iterations 9"}}));
   if (options.ends_with("--mask ")) options += bench.scratch / "mask.npy";
   CAPTURE(options);
   const auto alone = bench.run(options);
@@ -51,7 +52,12 @@ TEST_CASE("under mpirun the command writes the results of a single process", "[m
   CHECK(outcome.out.find("Results:") == outcome.out.rfind("Results:"));
   CHECK(relative_distance(load(bench.out / "mode0.npy"), weights) < 1e-6);
   const auto summary = bench.summary();
-  CHECK(summary.at("warnings") == alone.at("warnings"));
+  auto warnings = summary.at("warnings");
+  if (summary.at("input").at("missing_entries") > 0) {
+    CHECK(warnings.back().get<std::string>().starts_with("There is no filled.npy"));
+    warnings.erase(warnings.size() - 1);
+  }
+  CHECK(warnings == alone.at("warnings"));
   CHECK(summary.at("processes").is_null() == (processes == 1));
   if (summary.at("input").at("missing_entries") == 0)
     CHECK(std::abs(bench.recomputed_error() - alone.at("relative_error").get<double>()) < 1e-9);
@@ -94,6 +100,13 @@ TEST_CASE("processes resume from the last checkpoint that all of them wrote", "[
   // As a kill leaves them: between the two processes' renames, or between their writes.
   if (GENERATE(true, false)) {
     fs::rename(second, second.string() + ".next");
+    // A part that is missing is refused, and costs none of the others.
+    write_file(second, old_second);
+    fs::rename(first, bench.scratch / "away");
+    check_one_message(launch({{2, bench.command("--model cp --rank 4 " + saving)}}), 2,
+                      "lacks its part");
+    CHECK(fs::exists(second.string() + ".next"));
+    fs::rename(bench.scratch / "away", first);
   } else {
     fs::rename(first, first.string() + ".next");
     write_file(first, old_first);

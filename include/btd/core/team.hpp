@@ -36,6 +36,8 @@ class Team {
 
   [[nodiscard]] virtual double largest(double value) const = 0;
 
+  void wait_for_all() const { static_cast<void>(largest(0)); }
+
   /// Every process's values, one list after another.
   [[nodiscard]] virtual std::vector<double> gather(std::span<const double> values,
                                                    Onto onto) const = 0;

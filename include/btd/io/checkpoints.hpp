@@ -10,17 +10,10 @@
 
 #include "btd/io/saved_file.hpp"
 #include "btd/strategies/choices.hpp"
+#include "btd/strategies/saved_format.hpp"
 
 namespace btd {
 namespace detail {
-
-/// Says which save of which team a file is from. A saved model has the defaults.
-struct SaveStamp {
-  std::int64_t serial = 0;
-  std::int32_t processes = 1;
-
-  void transfer(Archive& archive) { archive.numbers(serial, processes); }
-};
 
 /// A file for each fit, and in a team for each process. A team's files cannot all be replaced at
 /// once, so each new one waits beside the old until all are written.
@@ -52,13 +45,13 @@ class CheckpointFolder final : public Checkpoints {
     });
     const auto complete = static_cast<std::int64_t>(
         -largest_of(team, -static_cast<double>(std::max(placed, waiting))));
-    if (waiting > 0 && waiting == complete) move_into_place(waiting_beside(path), path);
-    std::filesystem::remove(waiting_beside(path));
     check_together(team, [&] {
       if (placed > complete)
         refuse("another process lacks its part of the checkpoint '", path.string(),
                "': restore it, or remove all the parts");
     });
+    if (waiting > 0 && waiting == complete) move_into_place(waiting_beside(path), path);
+    std::filesystem::remove(waiting_beside(path));
     note_save(name, complete);
     return complete > 0;
   }
@@ -80,7 +73,7 @@ class CheckpointFolder final : public Checkpoints {
       contents(archive);
     });
     if (team != nullptr) {
-      any_of(team, true);  // Returns once every process has written its part.
+      team->wait_for_all();
       move_into_place(waiting_beside(path), path);
     }
     note_save(name, stamp.serial);

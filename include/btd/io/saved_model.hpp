@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "btd/io/checkpoints.hpp"
 #include "btd/io/npy.hpp"
+#include "btd/io/saved_file.hpp"
 #include "btd/models/model.hpp"
 #include "btd/solve/given.hpp"
 #include "btd/strategies/saved_format.hpp"
@@ -72,6 +72,9 @@ inline void require_known_summary(std::istream& in) {
 }
 
 inline std::vector<Given> load_result_folder(const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder / "summary.json"))
+    refuse("the folder '", folder.string(),
+           "' holds no results of btd factorize; of checkpoints, name one .btd file");
   read_file(folder / "summary.json", require_known_summary);
   std::vector<Given> factors;
   for (int index = -1; index < max_order; ++index) {

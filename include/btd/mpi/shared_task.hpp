@@ -10,7 +10,8 @@
 
 #include "btd/mpi/agreement.hpp"
 #include "btd/mpi/slab_constraint.hpp"
-#include "btd/objective.hpp"
+#include "btd/strategies/identity.hpp"
+#include "btd/strategies/objective.hpp"
 
 namespace btd::detail {
 
@@ -38,32 +39,9 @@ std::string share_given(Task<S>& task) {
     const auto layout = std::ranges::find(structure.layouts, given.factor, &FactorLayout::id);
     const bool is_shared = layout != structure.layouts.end() && layout->slab.team != nullptr;
     if (is_shared) keep_own_rows(given, *layout);
-    description += text(given.factor, given.frozen,
-                        given.values.shape().with(is_shared ? layout->slab.mode : 0, 0));
-    if (is_shared) continue;
-    description.append(reinterpret_cast<const char*>(given.values.data()),
-                       static_cast<std::size_t>(given.values.size()) * sizeof(double));
+    description +=
+        is_shared ? text(given.factor, given.frozen, given.components()) : describe(given);
   }
-  return description;
-}
-
-/// All that decides which exchanges a fit makes. Processes that differ in it would wait for ever.
-template <Real S>
-std::string describe_settings(const Task<S>& task, const std::string& objective) {
-  const Options& options = task.options;
-  std::string description =
-      text(std::hexfloat, objective, task.ranks.values(), ' ', options.tolerance_in_use(),
-           options.target_error.value_or(-1), options.max_iterations_in_use(), ' ',
-           static_cast<int>(options.step), options.step_size.value_or(0), options.momentum,
-           options.momentum_delta, static_cast<int>(options.order), options.rescale,
-           static_cast<int>(options.compression), static_cast<int>(options.start), options.seed);
-  for (const auto& entry : task.constraints.entries())
-    description += text(entry.factor ? entry.factor->name() : "", entry.constraint.name(),
-                        static_cast<int>(entry.when));
-  for (const Statistic& statistic : options.stats) description += statistic.name;
-  for (const StopRule& rule : options.stop) description += rule.statistic.name;
-  const auto model = task.subproblems(task.data, 1);
-  for (const FactorLayout& layout : model->structure().layouts) description += layout.id.name();
   return description;
 }
 
@@ -76,8 +54,10 @@ void share_task(Task<S>& task, const std::string& objective) {
     if (task.update)
       refuse("a pipeline built by hand runs on one process only: give constraints and options");
     settings = share_given(task);
-    settings += describe_settings(task, objective);
+    settings += text(objective, describe_method(task), task.ranks.values(), ' ', task.options.seed,
+                     ' ', task.options.max_iterations_in_use());
   });
+  // Processes that differ would make other exchanges, and wait for ever.
   require_agreement(
       team, settings,
       "the processes differ in the model, the objective, the constraints or the options");

@@ -77,7 +77,8 @@ class SlabConstraint {
       if (own(position) > 0)
         copy(group, group, sign * static_cast<double>(wanted(position)) / own(position));
     });
-    // A zero group is zero in every slab, so all the processes agree.
+    // Only a group that is zero in every slab is given a norm that it lacks, so all processes
+    // agree.
     return !was_zero;
   }
 

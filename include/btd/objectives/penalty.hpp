@@ -24,6 +24,9 @@ class Penalty {
   }
 
   [[nodiscard]] Kind kind() const { return kind_; }
+  /// Whether it is a sum over the entries, so that processes can share the factor.
+  [[nodiscard]] bool is_entrywise() const { return kind_ == Kind::ridge || kind_ == Kind::l1; }
+
   [[nodiscard]] double weight() const { return weight_; }
   /// Of smoothness; empty for every mode but the components'.
   [[nodiscard]] ModeSet modes() const { return modes_; }

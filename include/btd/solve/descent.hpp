@@ -78,7 +78,8 @@ class Descent {
       // A fit that is cut short is saved before it learns so, and can then go on.
       const bool is_cut_short =
           (recorded && is_interruption(*recorded)) || progress_.iteration >= goal.last_iteration;
-      if (resumption_) resumption_->offer(progress_.stage, is_cut_short);
+      if (resumption_ && recorded != StopReason::stop_rule)
+        resumption_->offer(progress_.stage, is_cut_short);
       if ((ending_ = stop_reason(recorded, goal))) break;
       if (at_best_) tend_components();
       if (!(ending_ = iterate(update, goal.descends))) recorded = record();
@@ -104,12 +105,6 @@ class Descent {
     stall_.transfer(archive);
     widening_.transfer(archive);
     monitor_.table().transfer(archive);
-  }
-
-  [[nodiscard]] std::string column_names() {
-    std::string names;
-    for (const std::string& column : monitor_.table().names()) names += column + ' ';
-    return names;
   }
 
   /// Takes over the stages and statistics of a fit with the same columns. The new start counts as

@@ -7,9 +7,9 @@
 #include "btd/kernels/symmetric.hpp"
 #include "btd/models/cp.hpp"
 #include "btd/models/stated_subproblems.hpp"
-#include "btd/objective.hpp"
 #include "btd/solve/units.hpp"
 #include "btd/strategies/matching.hpp"
+#include "btd/strategies/objective.hpp"
 
 namespace btd {
 

@@ -47,6 +47,11 @@ class Restarts {
 
   explicit Restarts(int count) : endings_(static_cast<std::size_t>(count)) {}
 
+  /// Starts that end alike but for rounding tie, and the earliest wins.
+  static float rounded_score(const Solver<S>& solver) {
+    return std::abs(solver.score()) > 1e-24 ? static_cast<float>(solver.score()) : 0;
+  }
+
   /// Starts that read the data would all be alike, and so would starts that the user gave.
   static Task<S> varied(Task<S> task, Index k) {
     task.options.seed = Random(task.options.seed).bits() + static_cast<std::uint64_t>(k);
@@ -69,7 +74,8 @@ class Restarts {
     const std::scoped_lock lock(mutex_);
     if (is_interruption(solver->summary().stop_reason))
       interruption_ = solver->summary().stop_reason;
-    if (!best_ || std::pair(solver->score(), k) < std::pair(best_->score(), best_index_)) {
+    if (!best_ ||
+        std::pair(rounded_score(*solver), k) < std::pair(rounded_score(*best_), best_index_)) {
       best_ = std::move(solver);
       best_index_ = k;
     }

@@ -7,6 +7,7 @@
 
 #include "btd/core/archive.hpp"
 #include "btd/strategies/choices.hpp"
+#include "btd/strategies/identity.hpp"
 #include "btd/strategies/saved_format.hpp"
 #include "btd/strategies/solver.hpp"
 
@@ -17,9 +18,14 @@ namespace btd::detail {
 template <Real S>
 class CheckpointedFit final : public Resumption<S> {
  public:
-  /// For a solver that has its start.
-  CheckpointedFit(Solver<S>& solver, std::shared_ptr<Checkpoints> checkpoints)
-      : solver_(&solver), checkpoints_(std::move(checkpoints)), team_(solver.workspace().team()) {
+  /// For a solver that has its start. `asked` identifies the user's task, of which this fit may be
+  /// a
+  /// variation.
+  CheckpointedFit(Solver<S>& solver, std::shared_ptr<Checkpoints> checkpoints, SavedHeading asked)
+      : solver_(&solver),
+        checkpoints_(std::move(checkpoints)),
+        team_(solver.workspace().team()),
+        heading_(std::move(asked)) {
     const Task<S>& task = solver.task();
     Workspace<S>& workspace = solver.workspace();
     // A strategy's fits differ in these.
@@ -27,12 +33,9 @@ class CheckpointedFit final : public Resumption<S> {
                  task.ranks.values(), "-seed-", task.options.seed);
     std::erase(name_, ' ');
     const ObjectiveValue start = workspace.value();
-    heading_ = {
-        text(sizeof(S), task.data.shape(), " unit ", workspace.data_unit(), " tolerance ",
-             task.options.tolerance_in_use(), " target ", task.options.target_error.value_or(-1),
-             " columns ", solver.descent().column_names(), workspace.compressed(),
-             task.options.rescale, solver.printed_update()),
-        workspace.squared_data_norm(), workspace.relative(start.value), -1, workspace.size()};
+    heading_.start_objective = workspace.relative(start.value);
+    heading_.factors = workspace.size();
+    if (workspace.compressed()) heading_.settings += compressed_mark;
 
     SavedHeading saved;
     if (!checkpoints_->recover(name_, team_)) return;
@@ -68,23 +71,26 @@ class CheckpointedFit final : public Resumption<S> {
   }
 
  private:
-  /// Another number of threads changes the sums by rounding.
+  static constexpr const char* compressed_mark = " compressed";
+
   void require_same_fit(const SavedHeading& saved, double noise) const {
-    constexpr double epsilon = std::numeric_limits<S>::epsilon();
-    const auto differ = [](double a, double b, double allowed) {
-      return std::abs(a - b) > allowed;
+    const auto refuse_as = [](const char* kind) {
+      refuse("it is a checkpoint of ", kind,
+             ": repeat the earlier run, remove the checkpoint, or choose another folder");
     };
-    if (differ(saved.squared_data_norm, heading_.squared_data_norm,
-               (std::is_same_v<S, float> ? 8 : 4096) * epsilon * saved.squared_data_norm)) {
-      refuse("it is a checkpoint of other data: remove it, or choose another folder");
+    if (saved.data_digest != heading_.data_digest) refuse_as("other data");
+    if (saved.settings + compressed_mark == heading_.settings ||
+        saved.settings == heading_.settings + compressed_mark) {
+      refuse_as(
+          "a fit with other settings, since only a limit of over 20 iterations allows compression");
     }
-    if (saved.settings != heading_.settings ||
-        differ(saved.start_objective, heading_.start_objective,
-               std::sqrt(epsilon) * std::abs(saved.start_objective) + 100 * noise)) {
-      refuse(
-          "it is a checkpoint of a fit with other settings: use the same ones, remove it, or "
-          "choose another folder");
-    }
+    if (saved.settings != heading_.settings) refuse_as("a fit with other settings");
+    // Another number of threads changes the start by rounding.
+    const double allowed =
+        std::sqrt(std::numeric_limits<S>::epsilon()) * std::abs(saved.start_objective) +
+        100 * noise;
+    if (std::abs(saved.start_objective - heading_.start_objective) > allowed)
+      refuse_as("a fit that other settings gave another start");
   }
 
   void transfer_state(Archive& archive) {
@@ -94,8 +100,7 @@ class CheckpointedFit final : public Resumption<S> {
       SavedFactor factor{layout.id, layout.shape, layout.strides, sizeof(S),
                          workspace.state(f).unit};
       factor.transfer(archive);
-      if (factor.strides != layout.strides)
-        refuse("it is a checkpoint of data in another storage order");
+
       archive.entries(workspace.matrix(f));
     }
     workspace.transfer(archive);
@@ -105,24 +110,25 @@ class CheckpointedFit final : public Resumption<S> {
   Solver<S>* solver_;
   std::shared_ptr<Checkpoints> checkpoints_;
   const Team* team_;
-  std::string name_;
   SavedHeading heading_;
+  std::string name_;
   int saved_stage_ = -1;
   int saved_iteration_ = -1;
 };
-
-template <Real S>
-std::unique_ptr<Resumption<S>> checkpointed_fit(Solver<S>& solver,
-                                                const std::shared_ptr<Checkpoints>& checkpoints) {
-  return std::make_unique<CheckpointedFit<S>>(solver, checkpoints);
-}
 
 /// Has every fit that derives from the task saved and resumed, if the strategy has checkpoints.
 template <Real S>
 Task<S> with_checkpoints(Task<S> task, const Strategy& strategy) {
   if (!strategy.checkpoints) return task;
-  task.resumption = [checkpoints = strategy.checkpoints](Solver<S>& solver) {
-    return checkpointed_fit(solver, checkpoints);
+  SavedHeading asked{text(sizeof(S), ' ', task.data.shape(), describe_method(task), ' '),
+                     digest_of_data(task)};
+  for (const Given& given : task.options.given) asked.settings += describe(given);
+  if (task.has_loss()) asked.settings += task.terms->loss->traits().name;
+  for (std::size_t k = 0; task.terms && k < task.terms->penalties.size(); ++k)
+    asked.settings +=
+        task.terms->penalties[k].factor.name() + task.terms->penalties[k].penalty.name();
+  task.resumption = [checkpoints = strategy.checkpoints, asked](Solver<S>& solver) {
+    return std::make_unique<CheckpointedFit<S>>(solver, checkpoints, asked);
   };
   return task;
 }

@@ -34,11 +34,19 @@ struct SavedFactor {
   }
 };
 
-/// What a saved file begins with. Its factors follow, and then the rest of a checkpoint's state.
+/// Says which save of which team a file is from. A saved model has the defaults.
+struct SaveStamp {
+  std::int64_t serial = 0;
+  std::int32_t processes = 1;
+
+  void transfer(Archive& archive) { archive.numbers(serial, processes); }
+};
+
+/// What follows the stamp. Its factors follow, and then the rest of a checkpoint's state.
 struct SavedHeading {
   /// These three tell one fit from another.
   std::string settings = {};
-  double squared_data_norm = 0;
+  std::uint64_t data_digest = 0;
   double start_objective = 0;
 
   std::int32_t stage = -1;
@@ -46,7 +54,7 @@ struct SavedHeading {
 
   void transfer(Archive& archive) {
     archive.list(settings);
-    archive.numbers(squared_data_norm, start_objective, stage, factors);
+    archive.numbers(data_digest, start_objective, stage, factors);
   }
 };
 

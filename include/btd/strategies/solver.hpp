@@ -84,12 +84,6 @@ class Solver {
   [[nodiscard]] double score() const { return workspace_.relative(result_.value); }
   [[nodiscard]] double misfit() const { return workspace_.relative(result_.misfit); }
 
-  [[nodiscard, gnu::cold]] std::string printed_update() const {
-    std::ostringstream printed;
-    plan_.update.print(printed, "");
-    return printed.str();
-  }
-
  private:
   AnyUpdate<S>& first_update() { return plan_.relaxed ? *plan_.relaxed : plan_.update; }
 
@@ -241,7 +235,9 @@ class Solver {
     result.threads = workspace_.factors().threads().limit();
     result.dead_components = count_dead_components(workspace_);
     result.constraints = plan_.names;
-    result.update = printed_update();
+    std::ostringstream printed;
+    plan_.update.print(printed, "");
+    result.update = printed.str();
     if (!task_.keeps_order) {
       for (const Link& link : model_->structure().links) arrange_components(workspace_, link);
       rescale_all(workspace_);

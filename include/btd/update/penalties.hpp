@@ -38,10 +38,9 @@ class Penalties {
       const int f = workspace.index_of(id);
       if (penalty.kind() == Kind::smoothness) require_smooth_modes(f, penalty);
       if (penalty.weight() == 0 || workspace.free_components(f) == 0) continue;
-      if (workspace.layout(f).slab.team != nullptr && penalty.kind() != Kind::ridge &&
-          penalty.kind() != Kind::l1) {
+      if (workspace.layout(f).slab.team != nullptr && !penalty.is_entrywise()) {
         refuse(id, " is shared among the processes, so it cannot have ", penalty.name(),
-               ": split the data along another mode");
+               ": split the data along another mode, which belongs to another factor");
       }
       at(factors_, f).penalties.push_back(penalty);
       any_ = true;
