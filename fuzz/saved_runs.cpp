@@ -13,9 +13,5 @@ void btd::fuzz::run(std::string_view input) {
     return;
   }
   attempt([&] { cli::read_saved_sources(path); });
-  attempt([&] {
-    cli::FactorizeSettings settings;
-    cli::adopt_earlier_fit(path.parent_path(), {SparseTensor<double>(Shape{2, 3, 4}), {{}, {}, {}}},
-                           settings);
-  });
+  attempt([&] { cli::read_comparable_fit(path.parent_path(), {5, 3, 4}, cli::models.back()); });
 }
