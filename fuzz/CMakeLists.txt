@@ -26,5 +26,6 @@ btd_add_fuzzer(tables ${grain_sources} spatial/cell_ids.cpp spatial/name_files.c
 btd_add_fuzzer(workbook ${grain_sources})
 btd_add_fuzzer(syntax factorize/constraint_rules.cpp factorize/constraint_text.cpp
   factorize/given_files.cpp factorize/objectives.cpp)
-btd_add_fuzzer(saved_runs demix/saved_sources.cpp factorize/given_files.cpp)
+btd_add_fuzzer(saved_runs demix/saved_sources.cpp factorize/earlier_run.cpp
+  factorize/given_files.cpp)
 btd_add_fuzzer(saved_files)

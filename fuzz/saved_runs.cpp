@@ -1,7 +1,7 @@
 // What an earlier run left: sources.json and summary.json. Also the checksums of a .mat file.
 
 #include "demix/saved_sources.hpp"
-#include "factorize/given_files.hpp"
+#include "factorize/earlier_run.hpp"
 #include "harness.hpp"
 #include "input/mat_checksum.hpp"
 

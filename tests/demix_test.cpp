@@ -79,9 +79,10 @@ TEST_CASE("generated sediments unmix, better than by the published method, withi
     const demix::Unmixing found = demix::unmix(truth.grains, {.replicates = 10});
     REQUIRE(found.sources.rank() == 3);
     error += truth.error(found) / sets;
-    published += truth.error(demix::unmix(
-                     truth.grains, {.rank = 3, .method = demix::Method::paper, .replicates = 0})) /
-                 sets;
+    published +=
+        truth.error(demix::unmix(
+            truth.grains, {.rank = 3, .method = demix::UnmixMethod::paper, .replicates = 0})) /
+        sets;
     const std::vector<Index> order = truth.partners(found);
     for (Index k = 0; k < 36; ++k) {
       const double share = truth.proportions(k % 12, k / 12);
@@ -104,7 +105,7 @@ TEST_CASE("generated sediments unmix, better than by the published method, withi
 TEST_CASE("the published densities are sums of Gaussians on the trimmed values", "[demix]") {
   demix::Grains grains{Matrix<double>{{1}, {2}, {4}, {7}, {11}, {16}}, std::vector<Index>(6)};
   const demix::Unmixing found =
-      demix::unmix(grains, {.method = demix::Method::paper, .replicates = 0});
+      demix::unmix(grains, {.method = demix::UnmixMethod::paper, .replicates = 0});
   // 2, 4, 7 and 11 stay. Their quartiles are 3.5 and 8, and their deviation is larger.
   const double h = 0.9 * 4.5 / 1.34 * std::pow(4, -0.2);
   const double step = (9 + 8 * h) / 63;

@@ -60,19 +60,19 @@ void check_resumes(const Problem& problem, const Terms& terms, Options options,
   const Result unbroken = solve(problem, terms, options, strategy, search);
   const auto checkpoints = std::make_shared<CheckpointsInMemory>();
   strategy.checkpoints = checkpoints;
-  std::optional<Result> resumed;
+  Result resumed;
   int runs = 0;
-  for (; !resumed && runs < 1000; ++runs) {
+  for (; resumed.factors.empty() && runs < 1000; ++runs) {
     checkpoints->saves_left = saves;
     try {
       resumed = solve(problem, terms, options, strategy, search);
     } catch (const Killed&) {
-      resumed.reset();
+      continue;
     }
   }
   CHECK(runs > 2);
-  REQUIRE(resumed);
-  check_same_bits(resumed.value(), unbroken);
+  REQUIRE_FALSE(resumed.factors.empty());
+  check_same_bits(resumed, unbroken);
 }
 
 TEST_CASE("a fit that is killed after every iteration resumes to the same bits", "[resume]") {

@@ -1,5 +1,6 @@
 #include "catch.hpp"
 #include "problems.hpp"
+#include "tensors.hpp"
 
 namespace btd::test {
 
@@ -87,6 +88,32 @@ TEST_CASE("An exact fit stops by itself, with a small error", "[stopping]") {
   const Summary summary = problem.solve({.max_iterations = 100'000}).summary;
   CHECK(summary.stop_reason == StopReason::converged);
   CHECK(summary.relative_error <= 1e-4);
+}
+
+TEST_CASE("A constant step that is far too short does not pass for convergence", "[stopping]") {
+  const Result result =
+      Problem::noisy(tucker1(), {9, 8, 7})
+          .solve({.max_iterations = 50, .step = StepRule::constant, .step_size = 1e-9});
+  CHECK(result.summary.stop_reason == StopReason::iteration_limit);
+}
+
+TEST_CASE("Components that cannot live are reported", "[stopping]") {
+  const Problem problem{cp(), tabulate({6, 5, 4}, [](const Shape& /*at*/) { return -1; })};
+  CHECK(problem.solve().summary.dead_components == 3);
+}
+
+TEST_CASE("A frozen factor does not count in the distance from stationarity", "[stopping]") {
+  const Problem problem = Problem::noisy(tucker1(), {9, 8, 7});
+  const Result result =
+      problem.solve({.given = {frozen(core, values_of(problem.random_factors(1), core))},
+                     .stats = {stat::normal_cone_distance()}});
+  CHECK(result.summary.relative_error > 0.2);
+  CHECK(result.stats.column("normal_cone_distance").back() < 1e-6);
+}
+
+TEST_CASE("The rank found does not depend on the limit of the last fit", "[stopping]") {
+  const Result result = Problem::noisy(cp(), {24, 12, 10}, 4).search({}, {.max_iterations = 1});
+  CHECK(result.summary.rank_evidence.at(0).rank == 4);
 }
 
 }  // namespace btd::test

@@ -38,8 +38,9 @@ void add_demix(CLI::App& program) {
                 "Keep its density within these; either may be inf");
   command.words("--uncertainty", "FEATURE=COLUMN", wanted.uncertainties,
                 "Its standard errors (default: by their heading)");
-  command.nonnegative<Index>("--points", options.points,
-                             "On each grid (default 64; 32 for a joint density of three)");
+  command.nonnegative<Index>(
+      "--points", options.points,
+      "On each grid (default 64 to 512, as the peaks need; 32 for a joint density of three)");
   command.exclude("--score", {"--rank", "--method", "--sources", "--features", "--joint",
                               "--bandwidth", "--log", "--linear", "--bounds", "--points"});
 
@@ -48,7 +49,7 @@ void add_demix(CLI::App& program) {
                "The column that names each grain's sample");
   command.word("--sheet", "NAME", wanted.sheet, "The sheet of a workbook that holds the table");
   command.choice(
-      "--sheets",
+      "--sheet-per",
       std::array{Named{"feature", SheetRole::feature}, Named{"sample", SheetRole::sample}},
       wanted.sheets, "What each sheet stands for");
   command.on_run([settings] { run_demix(*settings); });

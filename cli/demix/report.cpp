@@ -156,7 +156,7 @@ class DemixPage {
     const RankEvidence& evidence = run_->result.summary.rank_evidence.front();
     report::Markup plots;
     const bool by_knee =
-        run_->result.sources.method == demix::Method::paper && run_->known_sources == 0;
+        run_->result.sources.method == demix::UnmixMethod::paper && run_->known_sources == 0;
     for (const auto& [title, image] :
          report::rank_plots(evidence, "Number of sources",
                             by_knee ? "Curvature of the log error" : "Gain over that on noise"))
@@ -180,7 +180,7 @@ class DemixPage {
         "Each sample's grains were smoothed into Gaussian kernel densities, which were factorized "
         "into proportions and sources "
         "(Graham, Richardson, Friedlander and Saylor 2025, doi:10.1007/s11004-024-10175-0).";
-    if (found.method == demix::Method::refined) {
+    if (found.method == demix::UnmixMethod::refined) {
       words +=
           " The sources were kept far apart by a log-volume term, and refined twice from the "
           "grains' posterior probabilities. A sample's proportions are the means of those "

@@ -31,7 +31,7 @@ void copy_numbers(const nlohmann::json& list, double* to, Index count, Bounds al
 }
 
 SavedSources parse_sources(const nlohmann::json& json) {
-  if (const double format = json.at("format"); format != sources_format)
+  if (const double format = json.at("format_version"); format != sources_format)
     detail::refuse("it has format ", format, ", and this btd reads format ", sources_format,
                    "; use a newer btd");
   SavedSources saved{
@@ -78,7 +78,7 @@ SavedSources parse_sources(const nlohmann::json& json) {
 void write_saved_sources(std::ostream& out, const SavedSources& saved) {
   const demix::Sources& sources = saved.sources;
   const demix::DensityLayout& layout = sources.layout;
-  nlohmann::ordered_json json{{"format", sources_format},
+  nlohmann::ordered_json json{{"format_version", sources_format},
                               {"method", name_in(method_names, sources.method)},
                               {"joint", layout.joint},
                               {"points", layout.points()}};

@@ -13,8 +13,8 @@
 
 namespace btd::cli {
 
-inline constexpr std::array method_names{Named{"refined", demix::Method::refined},
-                                         Named{"paper", demix::Method::paper}};
+inline constexpr std::array method_names{Named{"refined", demix::UnmixMethod::refined},
+                                         Named{"paper", demix::UnmixMethod::paper}};
 
 /// What each sheet of a workbook stands for, where none is a table of all the grains.
 enum class SheetRole : std::uint8_t { feature, sample };

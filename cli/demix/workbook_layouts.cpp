@@ -211,7 +211,8 @@ NamedColumns read_grain_workbook(const std::filesystem::path& path, const GrainC
   }
   if (!wanted.sheets && !blocks.front().table.header.empty()) {
     detail::refuse(
-        "its first sheet has no column of samples; give --sheets feature or --sheets sample to say "
+        "its first sheet has no column of samples; give --sheet-per feature or --sheet-per sample "
+        "to say "
         "what each sheet is, or --sheet and --sample-column for one table");
   }
   if (wanted.sheets == SheetRole::sample) return join_samples(blocks);
@@ -231,7 +232,8 @@ NamedColumns read_grain_workbook(const std::filesystem::path& path, const GrainC
                detail::lower_case(block.name).starts_with("sample");
       })) {
     detail::refuse(
-        "its sheets seem to be samples; give each a header of features, and use --sheets sample");
+        "its sheets seem to be samples; give each a header of features, and use --sheet-per "
+        "sample");
   }
   take_numbered_headers(blocks);
   return join_features(blocks);

@@ -47,8 +47,9 @@ void add_solver_options(Subcommand& command, Options& options) {
   command.group("Stopping");
   command.nonnegative<double>("--target-error", options.target_error,
                               "Run until the relative error is at most X, or stops falling");
-  command.nonnegative<double>("--tolerance", options.tolerance,
-                              "Stop once an iteration gains less than this share of the error");
+  command.nonnegative<double>(
+      "--tolerance", options.tolerance,
+      "Stop once ten iterations each gain on average less than this share of the error");
   command.nonnegative<int>("--max-iterations", options.max_iterations, "Stop after N iterations");
   command.nonnegative<double>("--max-seconds", options.max_seconds, "Stop after X seconds");
 
@@ -93,7 +94,7 @@ void add_given_options(Subcommand& command, FactorizeSettings& settings) {
         name, "FACTOR=FILE",
         [&settings, name, frozen](const std::string& text) {
           if (!frozen && (std::filesystem::is_directory(text) || text.ends_with(".btd"))) {
-            settings.started_from = text;
+            settings.start_from = text;
           } else {
             settings.given.push_back(parse_given(text, name, frozen));
           }

@@ -9,6 +9,7 @@
 
 #include "btd/io/checkpoints.hpp"
 #include "btd/mpi/agreement.hpp"
+#include "factorize/earlier_run.hpp"
 #include "factorize/entries.hpp"
 #include "factorize/given_files.hpp"
 #include "factorize/result_files.hpp"
@@ -43,8 +44,8 @@ FitRequest request_for(const FactorizeSettings& settings, const Shape& data_shap
   if (settings.compared_with)
     request.reference = read_comparable_fit(*settings.compared_with, data_shape, settings.model());
   request.options.given = read_given(settings.given);
-  if (settings.started_from)
-    add_saved_start(*settings.started_from, request.options.given, request.ranks);
+  if (settings.start_from)
+    add_saved_start(*settings.start_from, request.options.given, request.ranks);
   request.split_mode =
       choose_split_mode(settings, request.penalties, data_shape, team() ? team()->size() : 1);
   if (settings.checkpoint_seconds && !settings.checkpoint_folder)
@@ -60,7 +61,7 @@ std::vector<std::filesystem::path> input_files(const FactorizeSettings& settings
     if (file) inputs.push_back(*file);
   }
   if (settings.compared_with) inputs.push_back(*settings.compared_with / file_name(mode(0)));
-  if (settings.started_from) inputs.push_back(*settings.started_from / file_name(mode(0)));
+  if (settings.start_from) inputs.push_back(*settings.start_from / file_name(mode(0)));
   return inputs;
 }
 
@@ -93,9 +94,10 @@ void require_same_request(const FitRequest& request, const FactorizeSettings& se
 /// Runs a step in which any of the processes may find bad input, so that all then end.
 template <std::invocable Step>
 auto together(Step step) {
-  std::optional<std::invoke_result_t<Step>> result;
-  detail::check_together(team().get(), [&] { result.emplace(step()); });
-  return std::move(result).value();
+  using Result = std::invoke_result_t<Step>;
+  std::unique_ptr<Result> result;
+  detail::check_together(team().get(), [&] { result = std::make_unique<Result>(step()); });
+  return Result(std::move(*result));
 }
 
 void announce(const FactorizeRun& run) {

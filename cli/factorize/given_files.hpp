@@ -1,6 +1,6 @@
 #pragma once
 
-// Factors' values that come from files: --freeze, --start-from, --project and --compare.
+// Factors' values that come from files: --freeze and --start-from.
 
 #include <filesystem>
 #include <span>
@@ -19,18 +19,9 @@ GivenFile parse_given(std::string_view text, std::string_view option, bool froze
 
 std::vector<Given> read_given(std::span<const GivenFile> files);
 
-/// Adds the factors of `started_from` that are not given already, and takes their ranks unless
+/// Adds the factors of `start_from` that are not given already, and takes their ranks unless
 /// these are stated.
-void add_saved_start(const std::filesystem::path& started_from, std::vector<Given>& given,
+void add_saved_start(const std::filesystem::path& start_from, std::vector<Given>& given,
                      std::optional<Ranks>& ranks);
-
-/// Takes the model, the ranks and, unless the settings have their own, the constraints, objective
-/// and penalties of the run in `folder`, and freezes all of its factors but mode0.
-void adopt_earlier_fit(const std::filesystem::path& folder, const Shape& data_shape,
-                       const std::vector<std::string>& column_names, FactorizeSettings& settings);
-
-/// The factors in `folder`, which must be those of this model for data of this shape.
-std::vector<Given> read_comparable_fit(const std::filesystem::path& folder, const Shape& data_shape,
-                                       const ModelChoice& model);
 
 }  // namespace btd::cli

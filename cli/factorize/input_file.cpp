@@ -33,7 +33,7 @@ InputValues InputFile::take_values(int split_mode) {
       return std::move(values);
     }
   };
-  if (!npy_) return std::visit(adopt, loaded_.value());
+  if (!npy_) return std::visit(adopt, loaded_);
   const auto read_own_slab = [&] {
     const mpi::Share own = mpi::share_of(shape[split_mode], team()->rank(), team()->size());
     return npy_->read_slab(split_mode, own.first, own.count);

@@ -37,7 +37,7 @@ class InputFile {
 
  private:
   std::optional<NpyFile> npy_;
-  std::optional<DataValues> loaded_;
+  DataValues loaded_ = SparseTensor<double>();
 };
 
 }  // namespace btd::cli

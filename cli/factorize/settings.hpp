@@ -69,7 +69,7 @@ struct FactorizeSettings {
   /// The results of an earlier run, whose components are matched with this one's.
   std::optional<std::filesystem::path> compared_with;
   /// An earlier run's results, a saved model or a checkpoint, whose factors are the start.
-  std::optional<std::filesystem::path> started_from;
+  std::optional<std::filesystem::path> start_from;
 
   std::optional<std::filesystem::path> checkpoint_folder;
   std::optional<double> checkpoint_seconds;

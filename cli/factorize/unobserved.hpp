@@ -8,17 +8,17 @@
 
 namespace btd::cli {
 
+/// Rows that are not this process's own may be marked by another.
+inline Index count_unmarked(std::vector<float>& marks, const detail::Team* team, bool are_own) {
+  if (team != nullptr && !are_own) team->add(marks);
+  return static_cast<Index>(
+      detail::total(are_own ? team : nullptr, static_cast<double>(std::ranges::count(marks, 0))));
+}
+
 /// How many of the model's rows no observed entry bears on. Tucker-1, which `flattens`, has a row
 /// for each sample and for each position within one; the other models for each index.
 template <Real S>
 Index count_unobserved(const detail::DataRef<S>& values, const S* weights, bool flattens) {
-  // A row that is not in this process's slab alone may be observed in another.
-  const auto count_unmarked = [&](std::vector<float>& marks, bool is_own) {
-    const detail::Team* const team = values.slab.team;
-    if (team != nullptr && !is_own) team->add(marks);
-    return static_cast<Index>(
-        detail::total(is_own ? team : nullptr, static_cast<double>(std::ranges::count(marks, 0))));
-  };
   Index count = 0;
   for (int d = 0; d < (flattens ? 1 : values.order()); ++d) {
     const Index length = values.shape()[d];
@@ -39,8 +39,8 @@ Index count_unobserved(const detail::DataRef<S>& values, const S* weights, bool 
       i = 0;
       first_fibre += before;
     });
-    count += count_unmarked(indices, values.slab.mode == d);
-    count += count_unmarked(fibres, values.slab.mode != d);
+    count += count_unmarked(indices, values.slab.team, values.slab.mode == d);
+    count += count_unmarked(fibres, values.slab.team, values.slab.mode != d);
   }
   return count;
 }

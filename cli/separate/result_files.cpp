@@ -73,7 +73,7 @@ nlohmann::ordered_json separation_summary(const SeparateRun& run) {
            {{"path", settings.input.string()},
             {"rate", any_stem.rate},
             {"channels", any_stem.channels()},
-            {"samples", any_stem.length()}}},
+            {"frames", any_stem.length()}}},
           {"rank", notes.size()},
           {"relative_error", notes.summary.relative_error},
           {"iterations", notes.summary.iterations},

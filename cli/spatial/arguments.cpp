@@ -18,8 +18,9 @@ void add_spatial(CLI::App& program) {
   command.nonnegative<Index>("--max-rank", options.max_rank,
                              "The most that --rank auto tries (default 20)");
   command.choice("--method", map_method_names, options.method, "What to fit");
-  command.nonnegative<Index>("--neighbours", options.neighbours,
-                             "Locations to average, 1 for none (default: by depth, up to 20)");
+  command.nonnegative<Index>(
+      "--neighbours", options.neighbours,
+      "Locations to average, 1 for none (default: by depth, up to 20 or 1% of all)");
   command.nonnegative<Index>("--genes", options.genes,
                              "How many of the most variable genes to use (default 500)");
   command.nonnegative<Index>("--points", options.points,

@@ -52,13 +52,13 @@ fs::path record_duo(const fs::path& path) {
 TEST_CASE("each report loads in a browser, with no error and nothing from elsewhere", "[browser]") {
   const Workbench bench;
   const fs::path fixtures = BTD_FIXTURES;
-  const std::vector<Arguments> commands{
+  std::vector<Arguments> commands{
       {"factorize", bench.input, "--restarts", "2"},
       {"factorize", bench.input, "--model", "tucker"},
       {"demix", fixtures / "grains.csv", "--replicates", "3"},
       {"spatial", fixtures / "counts" / "csr.h5ad", "--rank", "2"},
       {"separate", record_duo(bench.scratch / "duo.wav"), "--instruments", "2"}};
-  for (Arguments command : commands) {
+  for (Arguments& command : commands) {
     CAPTURE(command);
     command.insert(command.end(), {"--out", bench.out});
     REQUIRE(Process(command).wait().status == 0);

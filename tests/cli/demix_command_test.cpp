@@ -108,7 +108,7 @@ TEST_CASE("demix writes its tables and figures, and names stay text", "[cli]") {
           .starts_with("sample,Source 1,Source 2\n"));
   CHECK(std::stod(later.table("proportions.csv").rows[2].cells[1]) ==
         Approx(fitted.number(fitted.rows[2], 1)).margin(0.01));
-  write_file(bench.out / "sources.json", R"({"format": 2})");
+  write_file(bench.out / "sources.json", R"({"format_version": 2})");
   check_failure(later.attempt(bench.scratch / "grains.csv", {"--score", bench.out.string()}), 2,
                 "newer btd");
 }
@@ -176,7 +176,7 @@ TEST_CASE("damaged sources are refused", "[cli]") {
                   cause);
   };
   const std::string nested = std::string(100'000, '[') + std::string(100'000, ']');
-  refused(R"({"format":)" + nested + R"(,"a":1,"b":1})", "not the sources");
+  refused(R"({"format_version":)" + nested + R"(,"a":1,"b":1})", "not the sources");
   auto saved = nlohmann::json::parse(contents_of(BTD_FIXTURES "/sources-format-1/sources.json"));
   saved["points"] = 24.5;
   refused(saved.dump(), "its grids");
@@ -236,10 +236,10 @@ TEST_CASE("each layout of a workbook gives the result of its table", "[cli]") {
   const std::string expected = bench.proportions(bench.attempt(folder / "grains.csv"));
   CHECK(bench.proportions(bench.attempt(folder / "grains-table.xlsx")) == expected);
   CHECK(bench.proportions(bench.attempt(folder / "grains-by-feature.xlsx")) == expected);
-  CHECK(bench.proportions(
-            bench.attempt(folder / "grains-by-sample.xlsx", {"--sheets", "sample"})) == expected);
+  CHECK(bench.proportions(bench.attempt(folder / "grains-by-sample.xlsx",
+                                        {"--sheet-per", "sample"})) == expected);
   check_failure(bench.attempt(folder / "grains-by-sample.xlsx"), 2,
-                "--sheets feature or --sheets sample");
+                "--sheet-per feature or --sheet-per sample");
 }
 
 TEST_CASE("demix names the place of what it cannot take", "[cli]") {

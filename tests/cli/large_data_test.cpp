@@ -112,5 +112,19 @@ TEST_CASE("an earlier run's results are a start", "[cli]") {
                  first.at("relative_error").get<double>()) < 1e-12);
 }
 
+TEST_CASE("a summary with an impossible number is refused", "[cli]") {
+  const Workbench earlier;
+  auto summary = earlier.run("--rank 2");
+  summary[GENERATE("rank", "format_version")] = 1e300;
+  write_file(earlier.out / "summary.json", summary.dump());
+  check_failure(Workbench().attempt("--project " + earlier.out.string()), 2, "1e+300");
+}
+
+TEST_CASE("a factor beyond the limit is refused before it takes any memory", "[cli]") {
+  Workbench bench;
+  write_file(bench.input = bench.scratch / "wide.tns", "1 1 1\n9000000 2 1\n");
+  check_failure(bench.attempt("--model cp --rank 4096"), 2, "the limit for a factor");
+}
+
 }  // namespace
 }  // namespace btd::test

@@ -75,12 +75,12 @@ void for_each_run(std::span<const Band> bands, Index points, Visit visit) {
 class GrainKernels {
  public:
   /// The bandwidths are `sharpness` times the grids', and widened by the grains' uncertainties.
-  GrainKernels(const Grains& grains, const DensityLayout& layout, Method method,
+  GrainKernels(const Grains& grains, const DensityLayout& layout, UnmixMethod method,
                double sharpness = 1)
       : layout_(&layout), places_(static_cast<std::size_t>(grains.values.size())) {
     for (Index f = 0; f < layout.features(); ++f) {
       std::vector<Bounds> kept(static_cast<std::size_t>(grains.group_count()));
-      if (method == Method::paper) {
+      if (method == UnmixMethod::paper) {
         const auto lists = sorted_by_group(grains, f, grid(f));
         std::transform(lists.begin(), lists.end(), kept.begin(),
                        [](const auto& list) { return inner_range(list); });
@@ -92,7 +92,7 @@ class GrainKernels {
             grains.uncertainty(g, f) / (grid(f).log_scale ? grains.values(g, f) : 1);
         // Where a known error explains the spread between grains, smoothing need not add to it.
         const double width = std::max({sharpness * grid(f).bandwidth, error,
-                                       method == Method::paper ? 0 : 0.4 * grid(f).step});
+                                       method == UnmixMethod::paper ? 0 : 0.4 * grid(f).step});
         add_gaussian(g, f, std::clamp(x, grid(f).window.lower, grid(f).window.upper), width,
                      method);
       }
@@ -102,14 +102,6 @@ class GrainKernels {
   [[nodiscard]] Band band(Index grain, Index feature) const {
     const Place& place = detail::at(places_, grain * layout_->features() + feature);
     return {place.first, place.count, weights_.data() + place.offset};
-  }
-
-  /// Whether the grain has a place in every grid of the view.
-  [[nodiscard]] bool covers(Index grain, Index view) const {
-    for (Index d = 0; d < layout_->dimensions(); ++d) {
-      if (band(grain, view + d).count == 0) return false;
-    }
-    return true;
   }
 
   /// Adds a multiple of the grain's Gaussians to a group's row of cells.
@@ -139,9 +131,9 @@ class GrainKernels {
     return detail::at(layout_->grids, feature);
   }
 
-  void add_gaussian(Index grain, Index feature, double x, double width, Method method) {
+  void add_gaussian(Index grain, Index feature, double x, double width, UnmixMethod method) {
     const FeatureGrid& on = grid(feature);
-    const double reach = (method == Method::paper ? 7 : 4) * width / on.step + 0.5;
+    const double reach = (method == UnmixMethod::paper ? 7 : 4) * width / on.step + 0.5;
     const auto point = [&](double position) {
       return static_cast<std::int32_t>(std::clamp(position, 0.0, static_cast<double>(on.points)));
     };
@@ -158,7 +150,7 @@ class GrainKernels {
     }
     if (!(sum > 0)) return;
     // The published densities are sampled, and only their sum is scaled.
-    const double scale = method == Method::paper ? on.step / width : 1 / sum;
+    const double scale = method == UnmixMethod::paper ? on.step / width : 1 / sum;
     std::for_each(weights_.begin() + place.offset, weights_.end(),
                   [&](double& weight) { weight *= scale; });
     detail::at(places_, grain * layout_->features() + feature) = place;

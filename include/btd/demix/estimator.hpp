@@ -92,7 +92,7 @@ class Estimator {
     Matrix<double> totals;
   };
 
-  [[nodiscard]] bool refines() const { return options_->method == Method::refined; }
+  [[nodiscard]] bool refines() const { return options_->method == UnmixMethod::refined; }
 
   /// How often each grain comes up when every group is redrawn from itself.
   [[nodiscard]] std::vector<double> resample(Index k) const {

@@ -131,7 +131,7 @@ inline bool wants_logs(std::span<const double> sorted) {
          std::abs(std::log(high / middle * low / middle) / std::log(high / low)) < skew - 0.15;
 }
 
-inline void require_sound(const Feature& feature, const Grains& grains, Index column) {
+inline void validate(const Feature& feature, const Grains& grains, Index column) {
   if (feature.bandwidth && !(*feature.bandwidth > 0 && std::isfinite(*feature.bandwidth))) {
     detail::refuse("the bandwidth of ", feature.name, " is ", *feature.bandwidth,
                    ", but must be positive");
@@ -164,11 +164,11 @@ inline bool varies_within_groups(const Grains& grains, Index feature) {
 struct GridPlan {
   FeatureGrid scale;
   Bounds extent;
-  Method method = Method::refined;
+  UnmixMethod method = UnmixMethod::refined;
   bool bandwidth_is_given = false;
 
   [[nodiscard]] FeatureGrid with_points(Index points) const {
-    const bool published = method == Method::paper;
+    const bool published = method == UnmixMethod::paper;
     FeatureGrid grid = scale;
     grid.points = points;
     // The published points include both ends. The others are the middles of cells.
@@ -189,16 +189,16 @@ struct GridPlan {
 };
 
 /// For a grid that all the groups share. `dimensions` is that of the densities that it will serve.
-inline GridPlan plan_grid(const Grains& grains, Index column, const Feature& feature, Method method,
-                          int dimensions = 1) {
-  grid_rules::require_sound(feature, grains, column);
+inline GridPlan plan_grid(const Grains& grains, Index column, const Feature& feature,
+                          UnmixMethod method, int dimensions = 1) {
+  grid_rules::validate(feature, grains, column);
   std::vector<double> all;
   std::copy_if(&grains.values(0, column), &grains.values(0, column) + grains.size(),
                std::back_inserter(all), [](double x) { return !std::isnan(x); });
   if (all.empty()) detail::refuse(feature.name, " has no values");
   std::sort(all.begin(), all.end());
 
-  const bool published = method == Method::paper;
+  const bool published = method == UnmixMethod::paper;
   // A bandwidth given in the feature's own units must not turn into one of logs.
   FeatureGrid grid{.log_scale = feature.log_scale.value_or(!published && !feature.bandwidth &&
                                                            grid_rules::wants_logs(all))};

@@ -98,7 +98,7 @@ struct Feature {
   std::optional<Bounds> bounds = {};
 };
 
-enum class Method : std::uint8_t {
+enum class UnmixMethod : std::uint8_t {
   refined,  ///< The default: a fit of maximum volume, refined grain by grain.
   paper,    ///< That of Graham, Richardson, Friedlander and Saylor (2025).
 };

@@ -13,7 +13,7 @@
 namespace btd::demix {
 namespace steps {
 
-inline void require_sound(const UnmixOptions& options, Index features, Index samples, Index known) {
+inline void validate(const UnmixOptions& options, Index features, Index samples, Index known) {
   if (!options.features.empty() && std::ssize(options.features) != features) {
     detail::refuse("there are options for ", options.features.size(),
                    " features, but the grains have ", features);
@@ -57,7 +57,7 @@ inline Grains joined(const Grains& samples, const Grains& known) {
 inline Index choose_points(const std::vector<GridPlan>& plans, const UnmixOptions& options) {
   if (options.points) return *options.points;
   Index points = options.joint && plans.size() == 3 ? 32 : 64;
-  if (options.joint || options.method == Method::paper) return points;
+  if (options.joint || options.method == UnmixMethod::paper) return points;
   for (const GridPlan& plan : plans) {
     while (points < 512 && static_cast<double>(points) < plan.points_needed()) points *= 2;
   }
@@ -100,7 +100,7 @@ inline Unmixing in_order(const Estimator& estimator, const Estimator::Estimate& 
       copy(densities.view().slice(0, detail::at(order, r)), ordered.view().slice(0, r));
     return ordered;
   };
-  Unmixing result{{Method::refined, layout, rows_of(estimator.source_densities(found)),
+  Unmixing result{{UnmixMethod::refined, layout, rows_of(estimator.source_densities(found)),
                    rows_of(found.sharp_densities)},
                   columns_of(found.proportions)};
   for (std::size_t r = 0; r < found.correlations.size(); ++r)
@@ -208,8 +208,8 @@ inline Unmixing unmix(const Grains& samples, const UnmixOptions& options = {},
   const std::optional<Grains> both =
       known ? std::optional(steps::joined(samples, *known)) : std::nullopt;
   if (both) both->validate();
-  steps::require_sound(options, samples.features(), samples.group_count(),
-                       known ? known->group_count() : 0);
+  steps::validate(options, samples.features(), samples.group_count(),
+                  known ? known->group_count() : 0);
   const Grains& all = both ? *both : samples;
   Unmixing result = steps::run(samples, all, steps::choose_layout(all, options), options, nullptr);
   result.summary.seconds = stopwatch.seconds();
@@ -226,7 +226,7 @@ inline Unmixing score(const Sources& sources, const Grains& samples, UnmixOption
                    sources.layout.features());
   options.rank = sources.rank();
   options.method = sources.method;
-  steps::require_sound(options, samples.features(), samples.group_count(), sources.rank());
+  steps::validate(options, samples.features(), samples.group_count(), sources.rank());
   Unmixing result = steps::run(samples, samples, sources.layout, options, &sources);
   result.summary.seconds = stopwatch.seconds();
   return result;

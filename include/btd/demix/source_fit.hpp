@@ -36,13 +36,13 @@ class SourceFit {
   /// furthest apart, which are the purest.
   Result solve(Index rank) {
     Options options = options_;
-    if (asked_->method == Method::paper) {
+    if (asked_->method == UnmixMethod::paper) {
       options.rescale = known_ == 0;
       options.start = Start::random;
     }
     Result fit = factorize<Tucker1>(objective_, rank, constraints_, options,
                                     {.continuous_modes = continuous_modes()});
-    spread_ = asked_->method == Method::refined && rank > std::max<Index>(known_, 1)
+    spread_ = asked_->method == UnmixMethod::refined && rank > std::max<Index>(known_, 1)
                   ? 0.015 * std::pow(fit.summary.relative_error, 2)
                   : 0;
     if (spread_ > 0) {
@@ -88,7 +88,7 @@ class SourceFit {
     std::sort(sorted.begin(), sorted.end());
     if (sorted.empty()) detail::refuse("no grain has values that the densities could use");
     const double enough =
-        asked_->method == Method::paper ? sorted.front() : quantile(sorted, 0.5) / 2;
+        asked_->method == UnmixMethod::paper ? sorted.front() : quantile(sorted, 0.5) / 2;
     weights_ =
         observed.weights(*layout_, [&](double count) { return std::min(count / enough, 1.0); });
     if (weights_.size() > 0) objective_ = objective_.with_weights(weights_);

@@ -16,12 +16,13 @@ struct UnmixOptions {
   /// The number of sources, known ones included. Unset, it is found.
   std::optional<Index> rank = {};
   Index max_rank = 10;
-  Method method = Method::refined;
+  UnmixMethod method = UnmixMethod::refined;
   /// Empty, or one for each feature.
   std::vector<Feature> features = {};
   /// One density over all the features, of which there must be two or three.
   bool joint = false;
-  /// On each grid. Unset, there are 64; or 32 for a joint density of three.
+  /// On each grid. Unset, there are 64 to 512, as the peaks need; or 32 for a joint density of
+  /// three.
   std::optional<Index> points = {};
   /// Resamplings of the grains, for the intervals. With 0 there are none.
   int replicates = 200;
@@ -34,7 +35,7 @@ struct UnmixOptions {
 
 /// All that it takes to score new samples.
 struct Sources {
-  Method method = Method::refined;
+  UnmixMethod method = UnmixMethod::refined;
   DensityLayout layout;
   /// A row of cells for each source, as smooth as the samples' densities.
   Array<double> densities;

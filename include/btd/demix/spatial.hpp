@@ -11,8 +11,8 @@
 namespace btd::demix {
 namespace steps {
 
-inline void require_sound(const SparseTensor<float>& counts, const Matrix<double>& positions,
-                          const MapOptions& options) {
+inline void validate(const SparseTensor<float>& counts, const Matrix<double>& positions,
+                     const MapOptions& options) {
   if (counts.order() != 2 || positions.cols() != 2 || positions.rows() != counts.shape()[1]) {
     detail::refuse("the counts are ", counts.shape(), " and the positions ", positions.rows(),
                    " x ", positions.cols(),
@@ -75,7 +75,7 @@ inline void label_locations(GeneMaps& found) {
 inline GeneMaps map_genes(SparseTensor<float> counts, const Matrix<double>& positions,
                           const MapOptions& options = {}) {
   const detail::Stopwatch stopwatch;
-  steps::require_sound(counts, positions, options);
+  steps::validate(counts, positions, options);
   const Expression expression(std::move(counts), options.genes);
   GeneMaps found{expression.genes()};
   if (options.method == MapMethod::grid) {

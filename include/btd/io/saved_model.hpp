@@ -76,11 +76,13 @@ inline std::vector<Given> load_result_folder(const std::filesystem::path& folder
     refuse("the folder '", folder.string(),
            "' holds no results of btd factorize; of checkpoints, name one .btd file");
   read_file(folder / "summary.json", require_known_summary);
+  if (!std::filesystem::exists(folder / "mode0.npy"))
+    refuse("the folder '", folder.string(), "' has no mode0.npy, so it is not from btd factorize");
   std::vector<Given> factors;
   for (int index = -1; index < max_order; ++index) {
     const FactorId id = index < 0 ? core : mode(index);
     const std::filesystem::path path = folder / (id.name() + ".npy");
-    if (index != 0 && !std::filesystem::exists(path)) continue;
+    if (!std::filesystem::exists(path)) continue;
     factors.push_back(std::visit([&](const auto& values) { return start_at(id, values.view()); },
                                  read_npy(path)));
   }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "btd/kernels/subspace.hpp"
-#include "btd/solve/revive.hpp"
+#include "btd/solve/random_fill.hpp"
 
 // Starts that read the data. Each proposes columns for the factor whose rows run along one mode.
 namespace btd::detail {

@@ -80,9 +80,11 @@ class Descent {
           (recorded && is_interruption(*recorded)) || progress_.iteration >= goal.last_iteration;
       if (resumption_ && recorded != StopReason::stop_rule)
         resumption_->offer(progress_.stage, is_cut_short);
-      if ((ending_ = stop_reason(recorded, goal))) break;
+      ending_ = stop_reason(recorded, goal);
+      if (ending_) break;
       if (at_best_) tend_components();
-      if (!(ending_ = iterate(update, goal.descends))) recorded = record();
+      ending_ = iterate(update, goal.descends);
+      if (!ending_) recorded = record();
     }
     if (resumption_) resumption_->offer(progress_.stage, true);
     if (!at_best_) restore_best();

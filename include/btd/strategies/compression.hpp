@@ -5,7 +5,7 @@
 
 #include "btd/kernels/mode_products.hpp"
 #include "btd/kernels/subspace.hpp"
-#include "btd/solve/revive.hpp"
+#include "btd/solve/random_fill.hpp"
 
 namespace btd::detail {
 

@@ -55,13 +55,12 @@ double core_consistency_of(const std::vector<Matrix<S>>& matrices, const DataRef
 template <Real S, int Order, Input Data>
   requires std::same_as<InputScalar<Data>, S>
 double core_consistency(const CP<S, Order>& model, const Data& Y, int threads = 0) {
-  const ObjectiveFor<Data> objective(Y);
-  if (objective.is_sparse()) detail::refuse("core consistency needs dense data");
-  const detail::Task<S> task = detail::stated(model, objective, threads);
+  const detail::Task<S> task = detail::stated(model, Y, threads);
+  if (task.is_sparse()) detail::refuse("core consistency needs dense data");
   detail::DataRef<S> data = task.terms->observed;
   Array<S> filled;
   if (task.terms->missing > 0) {
-    filled = fill_gaps(model, objective);
+    filled = fill_gaps(model, Objective(Y));
     data = {filled.view(), {}, data.slab};
   }
   return detail::core_consistency_of(model.matrices(), data, detail::Threads(task.options.threads));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "btd/objectives/losses.hpp"
+#include "btd/solve/random_fill.hpp"
 #include "btd/solve/survey.hpp"
 #include "btd/strategies/knee.hpp"
 #include "btd/strategies/solver.hpp"

@@ -171,7 +171,7 @@ class Solver {
     if (has_early_stage && !task_.is_trial && descent_.has_reached(options.target_error)) {
       return StopReason::target_reached;
     }
-    auto last = goal(options.tolerance_in_use(), options.max_iterations_in_use());
+    auto last = goal(options.tolerance_in_use() * step_share(), options.max_iterations_in_use());
     // A pass over large data costs as much as a whole window on its compressed copy.
     if (settled && descent_.iterations() < early_iterations())
       last.settled_share = task_.data.whole_size() >= 25'000'000 ? 1 : 0.1;
@@ -208,6 +208,19 @@ class Solver {
     }
     const bool may_diverge = task_.update || task_.options.step == StepRule::constant;
     return {tolerance, task_.options.target_error, last_iteration, descends, may_diverge};
+  }
+
+  /// A constant step that is a small share of 1 / L gains that share per iteration, which is no
+  /// sign of convergence.
+  double step_share() {
+    double share = 1;
+    for (int f = 0; f < workspace_.size() && task_.options.step_size; ++f) {
+      if (workspace_.free_components(f) == 0) continue;
+      const double L = workspace_.gram(f).curvature(Curvature::spectral_norm)(0, 0) *
+                       workspace_.curvature_unit(f);
+      if (L > 0) share = std::min(share, task_.options.step_size.value_or(0) * L);
+    }
+    return share;
   }
 
   [[nodiscard]] int early_iterations() const {
