@@ -142,8 +142,9 @@ TEST_CASE("a checkpoint of another fit is refused", "[resume]") {
   check_refusal([&] { problem.solve({.start = Start::svd}, saving); }, {"other settings"});
   check_refusal([&] { solve(problem, {LossName::huber}, {}, saving); }, {"other settings"});
   // A search must not take this for a rank that the constraints rule out.
-  problem.search({.max_rank = 3}, {}, saving);
-  check_refusal([&] { problem.search({.max_rank = 3}, {.start = Start::svd}, saving); },
+  const Strategy searching{.checkpoints = std::make_shared<CheckpointsInMemory>()};
+  problem.search({.max_rank = 3}, {}, searching);
+  check_refusal([&] { problem.search({.max_rank = 3}, {.start = Start::svd}, searching); },
                 {"it is a checkpoint"});
   Options holding{.max_iterations = 4,
                   .given = {frozen(mode(0), problem.random_factors(1).front().values)},

@@ -104,11 +104,9 @@ class Solver {
       if (!task_.compressed) task_.compressed = std::make_shared<CompressedData<S>>();
       task_.compressed->substitute(workspace_, forced);
     }
-    if (!has_start_constraints && starts_by_least_squares()) {
-      take_least_squares_fit();
-    } else {
-      start(workspace_, given_, task_.options.start, task_.avoids_extremes);
-    }
+    const bool is_started =
+        !has_start_constraints && starts_by_least_squares() && take_least_squares_fit();
+    if (!is_started) start(workspace_, given_, task_.options.start, task_.avoids_extremes);
     if (task_.terms && task_.terms->localize != nullptr)
       objective_ = task_.terms->localize(workspace_, *task_.terms);
     workspace_.use_objective(objective_.get());
@@ -132,7 +130,8 @@ class Solver {
            entries >= 200'000 && 2 * task_.terms->missing < entries;
   }
 
-  [[gnu::cold]] void take_least_squares_fit() {
+  /// False if that fit is poor, as on sparse counts, where it is no guide to the weak components.
+  [[gnu::cold]] bool take_least_squares_fit() {
     Task<S> plain = task_.trial_at(task_.ranks, 0);
     plain.terms = nullptr;
     plain.resumption = nullptr;
@@ -143,11 +142,15 @@ class Solver {
     Solver squares(std::move(plain));
     squares.begin();
     squares.finish();
+    const double gaps =
+        static_cast<double>(task_.terms->missing) / static_cast<double>(task_.data.whole_size());
+    if (squares.misfit() > 0.04 + gaps) return false;
     for (int f = 0; f < workspace_.size(); ++f) {
       copy(squares.workspace_.factors().tensor(f), workspace_.factors().tensor(f),
            squares.workspace_.state(f).unit / workspace_.state(f).unit);
       workspace_.changed(f);
     }
+    return true;
   }
 
   [[gnu::cold]] StopReason run_stages() {
