@@ -19,8 +19,7 @@ template <Real S>
 class CheckpointedFit final : public Resumption<S> {
  public:
   /// For a solver that has its start. `asked` identifies the user's task, of which this fit may be
-  /// a
-  /// variation.
+  /// a variation.
   CheckpointedFit(Solver<S>& solver, std::shared_ptr<Checkpoints> checkpoints, SavedHeading asked)
       : solver_(&solver),
         checkpoints_(std::move(checkpoints)),
