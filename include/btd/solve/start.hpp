@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "btd/constraints/entrywise.hpp"
 #include "btd/solve/data_starts.hpp"
 #include "btd/solve/feasible.hpp"
 #include "btd/solve/given_factors.hpp"

@@ -99,7 +99,6 @@ class CheckpointedFit final : public Resumption<S> {
       SavedFactor factor{layout.id, layout.shape, layout.strides, sizeof(S),
                          workspace.state(f).unit};
       factor.transfer(archive);
-
       archive.entries(workspace.matrix(f));
     }
     workspace.transfer(archive);
