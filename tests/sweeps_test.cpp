@@ -1,6 +1,7 @@
 #include "btd/kernels/sweeps.hpp"
 
-#include "btd/kernels/active_set.hpp"
+#include "btd/kernels/box_newton.hpp"
+#include "btd/kernels/symmetric.hpp"
 
 #include "matrices.hpp"
 
@@ -121,7 +122,8 @@ TEMPLATE_TEST_CASE("BoxNewton descends, and with sweeps reaches each row's minim
     RowQuadratics<S> reference = problem;
     for (int sweep = 0; sweep < 300; ++sweep) reference.naive_box_sweep(0, 1);
     const RowQuadratics<S> before = problem;
-    const kernels::BoxNewton<S> newton{problem.X.ref(), problem.M.ref(), problem.G.ref(), 0, 1, 2};
+    const kernels::BoxNewton<S> newton{
+        problem.X.ref(), problem.M.ref(), problem.G.ref(), {}, 0, 1, 2};
     kernels::dispatch(newton);
     for (Index i = 0; i < problem.rows(); ++i)
       CHECK(problem.objective(i) <= before.objective(i) + 100 * epsilon<S>);
@@ -130,6 +132,41 @@ TEMPLATE_TEST_CASE("BoxNewton descends, and with sweeps reaches each row's minim
       kernels::dispatch(newton);
     }
     CHECK(largest_error(problem.X.ref(), reference.X) <= 1000 * epsilon<S>);
+    CHECK(problem.X.guards_intact());
+  });
+}
+
+TEMPLATE_TEST_CASE("BoxNewton finds planted minima, from the free entries or the bound ones",
+                   "[kernels]", float, double) {
+  using S = TestType;
+  const Index rank = GENERATE(13, 29, 64);
+  const bool has_inverse = GENERATE(false, true);
+  CAPTURE(rank, has_inverse);
+  for_each_instruction_set([&] {
+    Random random(1);
+    RowQuadratics<S> problem(37, rank, random);
+    // From rows with no entry on a bound to rows with all. The descent there points outwards.
+    GuardedMatrix<S> minimum = problem.X;
+    for (Index i = 0; i < problem.rows(); ++i) {
+      for (Index r = 0; r < rank; ++r) {
+        if (random.below(36) < i * 10 % 37) minimum.ref()(i, r) = random.uniform() < 0.7 ? 0 : 1;
+      }
+      for (Index r = 0; r < rank; ++r) {
+        const S x = minimum.ref()(i, r);
+        const double push = x == 0 || x == 1 ? 2 * x - 1 : 0;
+        problem.M.ref()(i, r) = static_cast<S>(
+            push + sum_of(rank, [&](Index s) { return minimum(i, s) * problem.G(s, r); }));
+        problem.X.ref()(i, r) = push != 0 ? x : S{0.5};
+      }
+    }
+    detail::MatrixBuffer<double> exact;
+    detail::MatrixBuffer<S> inverse;
+    detail::assign(exact.resize(rank, rank), problem.G.ref());
+    kernels::invert_gram(exact.ref(), 0);
+    if (has_inverse) detail::assign(inverse.resize(rank, rank), exact.ref());
+    kernels::dispatch(kernels::BoxNewton<S>{problem.X.ref(), problem.M.ref(), problem.G.ref(),
+                                            inverse.ref(), 0, 1, 10});
+    CHECK(largest_error(problem.X.ref(), minimum) <= 1000 * epsilon<S>);
     CHECK(problem.X.guards_intact());
   });
 }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "btd/kernels/active_set.hpp"
+#include "btd/kernels/lane_algebra.hpp"
 
 namespace btd::kernels {
 
@@ -35,15 +36,15 @@ struct RowQuadratics {
     using Newton = ActiveSet<S, Bytes, Hessians<Bytes>>;
     const Index rank = X.cols;
     const Index column = rank * V::width;
-    S* const memory =
-        detail::thread_scratch<S, RowQuadratics>((rank + 4) * column + Newton::room(rank));
+    S* const memory = detail::thread_scratch<S, RowQuadratics>(
+        (rank + 4) * column + (Newton::room(rank) + LaneAlgebra<S, Bytes>::room(rank)) * V::width);
     const auto array = [&](Index index) {
       return reinterpret_cast<Vector*>(memory + index * column);
     };
     S* const solved = memory + (rank + 4) * column;
     const Lanes<Bytes> lanes{{array(4), rank}, array(rank + 4), array(0),
                              array(1),         array(2),        array(3)};
-    const Newton newton(lanes.H, lower, upper, solved);
+    const Newton newton{{lanes.H, lanes.x + Newton::room(rank)}, rank, lower, upper, lanes.x};
     for (Index row = 0; row < X.rows; row += V::width) {
       const Index count = std::min(V::width, X.rows - row);
       load<Bytes>(memory, row, count);
@@ -51,7 +52,7 @@ struct RowQuadratics {
       if (simplex_total > 0 || thresholds.data != nullptr) {
         sweep_while_it_pays(lanes);
       } else {
-        lanes.state_linear_term(array(rank + 5));
+        lanes.state_linear_term(newton.m);
         Vector gain{};
         for (int sweep = 0; sweep < 2; ++sweep) lanes.sweep_entries(lower, upper, gain);
         newton.solve(3);
@@ -66,11 +67,16 @@ struct RowQuadratics {
  private:
   template <int Bytes>
   struct Hessians {
-    using Vector = typename Simd<S, Bytes>::Vector;
-    const Vector* data;
-    Index cols;
-    [[gnu::always_inline]] const Vector& operator()(Index r, Index s) const {
-      return data[r + s * cols];
+    using Algebra = LaneAlgebra<S, Bytes>;
+    using Vector = typename Algebra::Vector;
+    LaneMatrices<S, Bytes> H;
+    Vector* memory;
+
+    [[gnu::always_inline]] void find_descent(Vector* out, const Vector* m, const Vector* x) const {
+      Algebra::template subtract_product<4>(out, m, x, H);
+    }
+    [[gnu::always_inline]] void solve(const Vector* free, Vector* b) const {
+      Algebra::solve(H, free, b, memory);
     }
   };
 
@@ -79,7 +85,7 @@ struct RowQuadratics {
     using Vector = typename Simd<S, Bytes>::Vector;
     static constexpr S tiny = 1e4 * std::numeric_limits<S>::min();
 
-    Hessians<Bytes> H;
+    LaneMatrices<S, Bytes> H;
     Vector* x;
     Vector* start;
     Vector* descent;  ///< At x.

@@ -93,11 +93,13 @@ struct Unfolding {
     if (sparse != nullptr) return sparse->tiling(rank, threads);
     constexpr Index cache_entries = Index{256} * 1024 / sizeof(S);
     // Strided tiles need long runs for the prefetcher, even if they then spill to the outer cache.
-    const Index least = fibres_are_columns() ? row_block : 1536 / Index{sizeof(S)};
+    // Others need only enough fibres to repay a pass over the result.
+    const Index least_bytes = rank <= 8 ? 192 : 384;
+    const Index least = (fibres_are_columns() ? least_bytes : 1536) / Index{sizeof(S)};
     const Index tile = std::max(cache_entries / (length + 3 * rank), least);
+    const Index block = tile >= row_block ? row_block : least;
     const int parts = threads.for_work(fibres() * length * (rank + 4));
-    return {fibres(), tile / row_block * row_block, fibres() >= 4 * row_block ? row_block : 1,
-            parts};
+    return {fibres(), tile / block * block, fibres() >= 4 * row_block ? block : 1, parts};
   }
 
   /// out = Y[first : first + out.rows, :] F

@@ -66,9 +66,12 @@ class Gram {
     add_product_of(&Factor::rounded, matrix(), out, X, alpha);
   }
 
+  /// Of `matrix()`, after `prepare_inverse`.
+  [[nodiscard]] MatrixRef<const S> inverse() const { return factors_.back().inverse.ref(); }
+
   /// out += X inverse(G), after `prepare_inverse`.
   void add_solution(MatrixRef<S> out, MatrixIn<S> X) const {
-    add_product_of(&Factor::inverse, factors_.back().inverse.ref(), out, X, 1);
+    add_product_of(&Factor::inverse, inverse(), out, X, 1);
   }
 
   /// A ridge at the level of rounding makes a singular G harmless.
@@ -76,14 +79,14 @@ class Gram {
     if (std::exchange(has_inverse_, true)) return;
     for (Factor& factor : factors_) {
       const MatrixRef<const double> G = free_block(factor.exact.ref());
-      const MatrixRef<double> inverse = work_.resize(G.rows, G.cols);
-      detail::assign(inverse, G);
+      const MatrixRef<double> inverted = work_.resize(G.rows, G.cols);
+      detail::assign(inverted, G);
       const double epsilon = std::numeric_limits<S>::epsilon();
       // Rounding errors grow by every factor's inverse, so they share the allowance.
-      kernels::invert_gram(inverse,
+      kernels::invert_gram(inverted,
                            std::pow(std::is_same_v<S, float> ? 64 * epsilon : 1e4 * epsilon,
                                     1.0 / kronecker_factors()));
-      detail::assign(factor.inverse.resize(G.rows, G.cols), inverse);
+      detail::assign(factor.inverse.resize(G.rows, G.cols), inverted);
     }
   }
 
@@ -103,7 +106,7 @@ class Gram {
           sum += static_cast<double>(std::abs(G(s, r))) / (norms(r, 0) * norms(s, 0));
       }
       largest = std::max(largest, sum);
-      inflation = std::max<double>(inflation, G(r, r) * factors_.back().inverse.ref()(r, r));
+      inflation = std::max<double>(inflation, G(r, r) * inverse()(r, r));
     }
     return largest * inflation;
   }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "btd/kernels/active_set.hpp"
+#include "btd/kernels/box_newton.hpp"
 #include "btd/kernels/sweeps.hpp"
 #include "btd/update/block_solvers.hpp"
 
@@ -39,7 +39,7 @@ class Sweeps {
       case Method::direct:
         return solve_directly(tile);
       case Method::box:
-        return descend_in_box(rows);
+        return descend_in_box(rows, *tile.G);
       case Method::core_box:
         return CoreSweeps<S>(tile, traits_.bounds).run(sweeps_, enough);
       case Method::polar:
@@ -100,19 +100,24 @@ class Sweeps {
 
   /// A Newton step costs about rank / 2 sweeps, and sweeps crawl where G is ill-conditioned.
   template <Real S>
-  bool newton_pays(Gram<S>& G) const {
+  bool newton_pays(Gram<S>& G) {
     const Index rank = G.matrix().cols;
-    return rank >= (thorough_ ? 2 : 4) && rank <= 64 && G.conditioning() > (thorough_ ? 4 : 20);
+    if (rank < (thorough_ ? 2 : 4) || rank > kernels::largest_newton_rank) return false;
+    conditioning_ = G.conditioning();
+    return conditioning_ > (thorough_ ? 4 : 20);
   }
 
   template <Real S>
-  void descend_in_box(const kernels::RowProblems<S>& rows) const {
+  void descend_in_box(const kernels::RowProblems<S>& rows, const Gram<S>& G) const {
     const auto lower = static_cast<S>(traits_.bounds.lower);
     const auto upper = static_cast<S>(traits_.bounds.upper);
     kernels::dispatch(kernels::BoxSweeps<S>{rows, lower, upper});
-    if (newton_)
-      kernels::dispatch(
-          kernels::BoxNewton<S>{rows.X, rows.M, rows.G, lower, upper, thorough_ ? 3 : 2});
+    if (!newton_) return;
+    // A step through the inverse is off by about the condition number times rounding.
+    const bool trusts_inverse = conditioning_ < (std::is_same_v<S, float> ? 1e4 : 1e9);
+    kernels::dispatch(kernels::BoxNewton<S>{rows.X, rows.M, rows.G,
+                                            trusts_inverse ? G.inverse() : MatrixRef<const S>{},
+                                            lower, upper, thorough_ ? 3 : 2});
   }
 
   [[nodiscard]] Method choose_method(const FactorLayout& layout, bool mixes_rows,
@@ -154,6 +159,7 @@ class Sweeps {
 
   ConstraintTraits traits_;
   Threads threads_;
+  double conditioning_ = 0;
   Index constraint_ = 0;
   int sweeps_;
   Method method_ = Method::gradient;
