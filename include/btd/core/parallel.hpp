@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "btd/core/matrix_ref.hpp"
+#include "btd/core/thread_start.hpp"
 
 #if defined(_OPENMP)
 #include <omp.h>
@@ -45,9 +46,10 @@ struct Tiling {
   int parts = 1;
 };
 
-/// Whether threads are worth using just now. Starting them can stall for ten milliseconds, so that
-/// waits for as much work. And where other programs hold the cores, OpenMP's threads wait out whole
-/// time slices for each other: a balance of the time saved is kept, and a real loss is sat out.
+/// Whether threads are worth using just now. Starting them can take two milliseconds, so that
+/// waits for more work than that. And where other programs hold the cores, OpenMP's threads wait
+/// out whole time slices for each other: a balance of the time saved is kept, and a real loss is
+/// sat out.
 class ThreadLedger {
  public:
   using Clock = std::chrono::steady_clock;
@@ -73,7 +75,7 @@ class ThreadLedger {
 
  private:
   static constexpr Clock::duration allowance = std::chrono::milliseconds(10);
-  Clock::duration work_until_start_ = allowance;
+  Clock::duration work_until_start_ = std::chrono::milliseconds(3);
   Clock::duration balance_{};
   Clock::time_point resume_;
   bool insists_ = false;
@@ -101,12 +103,14 @@ using TileVisitor = void (*)(const void* context, int part, Index first, Index c
   // The parts are the same on one thread as on many, so the result is too.
   using Clock = ThreadLedger::Clock;
   ThreadLedger& ledger = ThreadLedger::of_this_thread();
-  const Clock::time_point start = Clock::now();
+  Clock::time_point start = Clock::now();
   if (!ledger.allows_threads(start)) {
     run_in_turn();
     ledger.note_serial_work(Clock::now() - start);
     return;
   }
+  start_threads(tiling.parts);
+  start = Clock::now();
   Clock::duration first_part{};
   std::exception_ptr failure;  // An exception must not leave a parallel region.
 #if defined(_OPENMP)
