@@ -55,6 +55,32 @@ TEST_CASE("Coarsening keeps mass, and so a spike", "[multiscale]") {
   check_refusal([&] { resample(x, {3, 0, 2}); }, {"3 x 0 x 2"});
 }
 
+TEST_CASE("Resampling agrees with means over a common finer grid", "[multiscale]") {
+  const Shape from{4, 18, 5, 3};
+  const Shape to =
+      GENERATE(Shape{4, 7, 5, 2}, Shape{3, 18, 5, 3}, Shape{4, 18, 8, 3}, Shape{5, 4, 2, 1});
+  Random random(1);
+  const Array<double> x = uniform_tensor(from, random);
+  const auto share = [&](int mode, Index source, Index target) {
+    double count = 0;
+    for (Index k = target * from[mode]; k < (target + 1) * from[mode]; ++k)
+      count += k / to[mode] == source ? 1 : 0;
+    return count / static_cast<double>(from[mode]);
+  };
+  const Array<double> expected = tabulate(to, [&](const Shape& target) {
+    double sum = 0;
+    Shape source = Shape::filled(4, 0);
+    for (bool more = true; more; more = detail::advance(source, from)) {
+      double term = x(source);
+      for (int mode = 0; mode < 4; ++mode) term *= share(mode, source[mode], target[mode]);
+      sum += term;
+    }
+    return sum;
+  });
+  for (const StorageOrder storage : storage_orders)
+    CHECK(relative_distance(resample(stored_as<double>(x, storage), to), expected) <= 1e-14);
+}
+
 TEST_CASE("Multiscale fits every model on any grid, with statistics for each level",
           "[multiscale]") {
   const ModelKind model = GENERATE(from_range(models()));

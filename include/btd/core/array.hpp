@@ -16,12 +16,7 @@ class Array {
 
   Array() = default;
   explicit Array(const Shape& shape, StorageOrder storage = StorageOrder::column_major)
-      : shape_(shape), storage_(storage) {
-    const auto count = static_cast<std::size_t>(shape.count());
-    values_.reserve(count);
-    detail::prefer_huge_pages(data(), count * sizeof(S));
-    values_.resize(count);
-  }
+      : shape_(shape), storage_(storage), values_(static_cast<std::size_t>(shape.count())) {}
 
   /// A copy.
   template <RealElement T>
@@ -54,7 +49,7 @@ class Array {
  private:
   Shape shape_;
   StorageOrder storage_ = StorageOrder::column_major;
-  std::vector<S> values_;
+  std::vector<S, detail::AlignedAllocator<S>> values_;
 };
 
 namespace detail {

@@ -23,6 +23,29 @@ inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] st
 #endif
 }
 
+/// Aligns to a cache line, and gives a large block whole huge pages.
+template <Real S>
+struct AlignedAllocator {
+  using value_type = S;
+
+  [[gnu::noinline]] static S* allocate(std::size_t count) {
+    const auto bytes = static_cast<std::size_t>(
+        round_up(static_cast<Index>(count * sizeof(S)), static_cast<Index>(alignment(count))));
+    void* const memory = ::operator new(bytes, alignment(count));
+    prefer_huge_pages(memory, bytes);
+    return static_cast<S*>(memory);
+  }
+  static void deallocate(S* memory, std::size_t count) {
+    ::operator delete(memory, alignment(count));
+  }
+  bool operator==(const AlignedAllocator&) const = default;
+
+ private:
+  static std::align_val_t alignment(std::size_t count) {
+    return static_cast<std::align_val_t>(count * sizeof(S) >= huge_page / 2 ? huge_page : 64);
+  }
+};
+
 /// Aligned, uninitialized storage that grows and never shrinks, so reuse does not allocate.
 template <Real S>
 class Buffer {
@@ -37,20 +60,15 @@ class Buffer {
 
  private:
   struct Release {
-    std::align_val_t alignment;
-    void operator()(S* data) const { ::operator delete(data, alignment); }
+    std::size_t count;
+    void operator()(S* data) const { AlignedAllocator<S>::deallocate(data, count); }
   };
 
   [[gnu::noinline]] void grow(Index count) {
-    Index bytes = count * Index{sizeof(S)};
-    const bool huge = bytes >= huge_page / 2;
-    if (huge) bytes = round_up(bytes, huge_page);
-    const auto alignment = static_cast<std::align_val_t>(huge ? huge_page : 64);
+    const auto size = static_cast<std::size_t>(count);
     data_.reset();
-    data_ = {static_cast<S*>(::operator new(static_cast<std::size_t>(bytes), alignment)),
-             Release{alignment}};
+    data_ = {AlignedAllocator<S>::allocate(size), Release{size}};
     capacity_ = count;
-    prefer_huge_pages(data_.get(), static_cast<std::size_t>(bytes));
   }
 
   std::unique_ptr<S, Release> data_;

@@ -4,67 +4,101 @@
 #include <vector>
 
 #include "btd/core/parallel.hpp"
+#include "btd/core/tensor_ref.hpp"
 #include "btd/kernels/combine.hpp"
-#include "btd/kernels/unfolding.hpp"
 
 namespace btd::kernels {
 
-/// Moves values between two grids of equal cells that cover the same interval. Each new cell takes
-/// the mean over its extent, so the integral is kept, and so is a spike.
+/// Moves a tensor to a grid of other sizes over the same domain. Each new cell takes the mean over
+/// its extent, so the integral is kept, and so is a spike. A new slice along the slowest mode is a
+/// mean of old ones, which is then resampled in the same way, so the data is read once.
+template <Real S>
 class Resampling {
  public:
-  Resampling(Index from, Index to) : to_(to) {
-    // In units of 1 / (from * to), an old cell is `to` wide and a new one `from`.
-    for (Index position = 0; position < from * to;) {
-      const Index source = position / to;
-      const Index target = position / from;
-      const Index end = std::min((source + 1) * to, (target + 1) * from);
-      overlaps_.push_back(
-          {source, target, static_cast<double>(end - position) / static_cast<double>(from)});
-      position = end;
+  /// Both tensors are without gaps, in one storage order.
+  Resampling(const TensorRef<const S>& from, const TensorRef<S>& to) : from_(from), to_(to) {
+    Index from_slice = 1;
+    Index to_slice = 1;
+    for (int step = 0; step < from.order(); ++step) {
+      const int mode = from.storage() == StorageOrder::row_major ? from.order() - 1 - step : step;
+      const Index old_size = from.shape()[mode];
+      const Index new_size = to.shape()[mode];
+      if (old_size != new_size || !levels_.empty())
+        levels_.push_back({old_size, new_size, from_slice, to_slice});
+      from_slice *= old_size;
+      to_slice *= new_size;
     }
+    while (!levels_.empty() && levels_.back().from == levels_.back().to) levels_.pop_back();
   }
 
-  /// Resamples each fibre. `out` is laid out like Y, with the new length.
-  template <Real S>
-  void apply(const Unfolding<S>& Y, S* out, detail::Threads threads) const {
-    constexpr Index longest_run = 2048;
-    const Index runs = detail::divide_up(Y.before, longest_run);
-    const Index pieces = runs * Y.after;
-    detail::for_each_tile({pieces, pieces, 1, threads.for_work(4 * Y.fibres() * Y.length)},
-                          [&](int /*part*/, Index first, Index count) {
-                            for (Index piece = first; piece < first + count; ++piece) {
-                              const Index start = piece % runs * longest_run;
-                              const Index slab = piece / runs * Y.before;
-                              const Index rows = std::min(longest_run, Y.before - start);
-                              add_up<S>(
-                                  {Y.data + start + slab * Y.length, rows, Y.length, Y.before},
-                                  Y.scale, {out + start + slab * to_, rows, to_, Y.before});
-                            }
-                          });
+  /// to = scale * the resampled tensor.
+  void run(double scale, detail::Threads threads) const {
+    if (levels_.empty()) return copy(from_, to_, scale);
+    Index room = 0;
+    for (const Level& level : levels_) room += level.from_slice;
+    const Level& top = levels_.back();
+    const Index slices = to_.size() / top.to_slice;
+    const auto fill_part = [&](int /*part*/, Index first, Index count) {
+      S* const spare = detail::thread_scratch<S, Resampling>(room);
+      for (Index slab = first / top.to; slab * top.to < first + count; ++slab) {
+        const Index before = slab * top.to;
+        fill_slices(&top, std::max<Index>(first - before, 0),
+                    std::min(first + count - before, top.to), scale,
+                    from_.data() + slab * top.from * top.from_slice,
+                    to_.data() + before * top.to_slice, spare);
+      }
+    };
+    detail::for_each_tile({slices, slices, 1, threads.for_work(4 * from_.size())}, fill_part);
   }
 
  private:
-  struct Overlap {
-    Index source;
-    Index target;
-    double weight;
+  /// A mode's old and new size, and the entries in an old and a new slice along it.
+  struct Level {
+    Index from;
+    Index to;
+    Index from_slice;
+    Index to_slice;
   };
 
-  template <Real S>
-  void add_up(MatrixRef<const S> from, double scale, MatrixRef<S> to) const {
-    detail::fill(to, 0);
-    for (const Overlap& overlap : overlaps_) {
-      if (from.rows == 1) {
-        to(0, overlap.target) += static_cast<S>(scale * overlap.weight) * from(0, overlap.source);
-      } else {
-        add_multiple(to.col(overlap.target), scale * overlap.weight, from.col(overlap.source));
+  void fill_slices(const Level* level, Index first, Index end, double scale, const S* in, S* out,
+                   S* spare) const {
+    const auto [from, to, from_slice, to_slice] = *level;
+    const bool is_last = level == levels_.data();
+    const double unit_weight = scale / static_cast<double>(from);
+    // In units of 1 / (from * to), an old cell is `to` wide and a new one `from`.
+    Index position = first * from;
+    Index source = position / to;
+    for (Index target = first; target < end; ++target) {
+      S* const slice = out + target * to_slice;
+      if (from == to) {
+        fill_slices(level - 1, 0, level[-1].to, scale, in + target * from_slice, slice, spare);
+        continue;
       }
+      S* const mean = is_last ? slice : spare;
+      for (bool is_first = true; position < (target + 1) * from; is_first = false) {
+        const Index stop = std::min((source + 1) * to, (target + 1) * from);
+        add_slice(mean, unit_weight * static_cast<double>(stop - position),
+                  in + source * from_slice, from_slice, is_first);
+        position = stop;
+        source += stop == (source + 1) * to ? 1 : 0;
+      }
+      if (!is_last) fill_slices(level - 1, 0, level[-1].to, 1, mean, slice, spare + from_slice);
     }
   }
 
-  std::vector<Overlap> overlaps_;
-  Index to_;
+  static void add_slice(S* sum, double weight, const S* slice, Index count, bool is_first) {
+    if (count < 16) {
+      for (Index k = 0; k < count; ++k)
+        sum[k] = (is_first ? 0 : sum[k]) + static_cast<S>(weight) * slice[k];
+      return;
+    }
+    if (is_first) std::fill_n(sum, count, S{0});
+    add_multiple<S>({sum, count, 1}, weight, {slice, count, 1});
+  }
+
+  TensorRef<const S> from_;
+  TensorRef<S> to_;
+  std::vector<Level> levels_;  ///< From the fastest mode that changes, to the slowest.
 };
 
 }  // namespace btd::kernels

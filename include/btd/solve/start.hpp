@@ -100,6 +100,14 @@ template <Real S>
   }
 }
 
+/// Fresh memory is slow to touch, so the threads share it.
+template <Real S>
+void clear(MatrixRef<S> X, Threads threads) {
+  for_each_tile(
+      {X.rows, X.rows, 1, threads.for_work(X.rows * X.cols)},
+      [&](int /*part*/, Index first, Index count) { fill(X.middle_rows(first, count), 0); });
+}
+
 /// Fits one factor to the others. This adds to what is bound in the workspace.
 template <Real S>
 [[gnu::cold]] void fit_factor(Workspace<S>& workspace, int f, bool thorough) {
@@ -108,7 +116,10 @@ template <Real S>
   const AnyConstraint<S> constraint = constraints.empty() ? unconstrained : constraints.back();
   Block block(workspace.layout(f).id, std::vector<AnyStep<S>>{Minimize(constraint, thorough)});
   block.bind(workspace);
+  // A start is never taken back, so it needs no copy of the old value.
+  workspace.state(f).saved = true;
   block.run(workspace);
+  workspace.state(f).saved = false;
 }
 
 /// Sets the factors to a feasible start on the scale of the data. Where the data or the user gives
@@ -135,7 +146,7 @@ template <Real S>
     if (f != last || !from_zero)
       randomize(workspace, f, given.components(workspace, f), missing(f));
   }
-  if (from_zero) fill(workspace.matrix(last), 0);
+  if (from_zero) clear(workspace.matrix(last), workspace.factors().threads());
   for (int mode = 0; kind != Start::random && mode < std::ssize(structure.factor_of_mode); ++mode) {
     const int f = at(structure.factor_of_mode, mode);
     if (f != last && missing(f) > 0) start_from_data(workspace, mode, kind);

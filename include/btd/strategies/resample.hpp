@@ -8,25 +8,10 @@ namespace detail {
 
 template <Real S>
 Array<S> resampled(TensorRef<const S> x, const Shape& shape, double scale, Threads threads) {
-  Array<S> result;
-  x = without_gaps(x, result);
-  const StorageOrder storage = x.storage();
-  if (x.shape() == shape) {
-    Array<S> same(shape, storage);
-    copy(x, same.view(), scale);
-    return same;
-  }
-  // The slowest mode goes first: its runs of memory are the longest.
-  for (int step = 0; step < shape.order(); ++step) {
-    const int mode = storage == StorageOrder::row_major ? step : shape.order() - 1 - step;
-    if (x.shape()[mode] == shape[mode]) continue;
-    Array<S> next(x.shape().with(mode, shape[mode]), storage);
-    kernels::Resampling(x.shape()[mode], shape[mode])
-        .apply(kernels::Unfolding<S>::along(x, mode, static_cast<S>(std::exchange(scale, 1))),
-               next.data(), threads);
-    result = std::move(next);
-    x = result.view();
-  }
+  Array<S> compact;
+  x = without_gaps(x, compact);
+  Array<S> result(shape, x.storage());
+  kernels::Resampling<S>(x, result.view()).run(scale, threads);
   return result;
 }
 
