@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 
 # For clang-tidy, which then reads the library once: each `main` gets a name of its own.
-if(BTD_JOIN_EXAMPLES)
+if(BTD_JOIN_PROGRAMS)
   add_library(btd_examples OBJECT ${sources})
   target_link_libraries(btd_examples PRIVATE btd_precompiled btd_warnings)
   if(BTD_HAS_MPI)

@@ -11,6 +11,17 @@ target_link_libraries(btd_fuzz_harness
   PUBLIC btd_input btd_warnings nlohmann_json::nlohmann_json PRIVATE PkgConfig::BTD_ZIP)
 target_link_options(btd_fuzz_harness INTERFACE -fsanitize=fuzzer)
 
+# For clang-tidy, which then reads the library once: each `try_input` gets a name of its own.
+if(BTD_JOIN_PROGRAMS)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  set_property(TARGET btd_fuzz_harness PROPERTY SOURCES ${sources})
+  target_compile_definitions(btd_fuzz_harness PRIVATE try_input=BTD_FUZZER)
+  set_target_properties(btd_fuzz_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_UNIQUE_ID BTD_FUZZER
+    UNITY_BUILD_CODE_BEFORE_INCLUDE
+    "#include <string_view>\nnamespace btd::fuzz { void try_input(std::string_view input)\; }")
+  return()
+endif()
+
 # btd_add_fuzzer(NAME [SOURCE-OF-THE-COMMAND]...)
 function(btd_add_fuzzer name)
   list(TRANSFORM ARGN PREPEND ../cli/)

@@ -48,6 +48,6 @@ unsigned option_bits(std::string_view input) {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  btd::fuzz::run({reinterpret_cast<const char*>(data), size});
+  btd::fuzz::try_input({reinterpret_cast<const char*>(data), size});
   return 0;
 }

@@ -8,7 +8,7 @@
 namespace btd::fuzz {
 
 /// What each program does with one input.
-void run(std::string_view input);
+void try_input(std::string_view input);
 
 /// Bad input may be refused. Any other exception ends the program, as a finding.
 template <class Parse>

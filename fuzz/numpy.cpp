@@ -3,7 +3,7 @@
 #include "harness.hpp"
 #include "input/counts.hpp"
 
-void btd::fuzz::run(std::string_view input) {
+void btd::fuzz::try_input(std::string_view input) {
   const auto read = [](const std::filesystem::path& path, const std::string& variable) {
     attempt([&] { cli::as_counts(cli::read_data_file(path, {.variable = variable}).values); });
   };

@@ -29,7 +29,7 @@ std::string sealed(std::string_view input) {
 
 }  // namespace
 
-void btd::fuzz::run(std::string_view input) {
+void btd::fuzz::try_input(std::string_view input) {
   if (input.starts_with(detail::npy::magic)) {
     attempt([&] {
       const NpyFile file(as_file("a.npy", input));

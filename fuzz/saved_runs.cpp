@@ -5,7 +5,7 @@
 #include "harness.hpp"
 #include "input/mat_checksum.hpp"
 
-void btd::fuzz::run(std::string_view input) {
+void btd::fuzz::try_input(std::string_view input) {
   const auto path = as_file("summary.json", input);
   if (input.starts_with("MATLAB")) {
     for (std::size_t position = 0; position < 4; ++position)

@@ -6,7 +6,7 @@
 #include "harness.hpp"
 #include "parsing.hpp"
 
-void btd::fuzz::run(std::string_view input) {
+void btd::fuzz::try_input(std::string_view input) {
   // linear_equality(FILE) opens what it is given, which must stay inside the temporary folder.
   if (input.find('/') != std::string_view::npos) return;
   static const std::filesystem::path folder = as_file("empty", "").parent_path();

@@ -7,7 +7,7 @@
 #include "spatial/name_files.hpp"
 #include "spatial/positions.hpp"
 
-void btd::fuzz::run(std::string_view input) {
+void btd::fuzz::try_input(std::string_view input) {
   constexpr std::array<std::optional<bool>, 4> answers{std::nullopt, true, false, std::nullopt};
   const unsigned bits = option_bits(input);
   const auto path = as_file((bits & 1U) != 0 ? "a.txt" : "a.csv", input);

@@ -3,7 +3,7 @@
 #include "demix/grain_table.hpp"
 #include "harness.hpp"
 
-void btd::fuzz::run(std::string_view input) {
+void btd::fuzz::try_input(std::string_view input) {
   const auto path = as_archive("a.xlsx", input);
   for (const cli::GrainColumns& wanted : {cli::GrainColumns{},
                                           {.sheets = cli::SheetRole::sample},
