@@ -142,12 +142,12 @@ TEST_CASE("bounds, bandwidths and uncertainties shape a density", "[demix]") {
 }
 
 TEST_CASE("the misfits are those of the cumulative distributions", "[demix]") {
-  const demix::CumulativeGaps gaps(std::vector{0.1, 0.2, 0.9},
-                                   {.first = 0.125, .step = 0.25, .points = 4},
-                                   std::vector(4, 0.25));
+  const demix::detail::CumulativeGaps gaps(std::vector{0.1, 0.2, 0.9},
+                                           {.first = 0.125, .step = 0.25, .points = 4},
+                                           std::vector(4, 0.25));
   CHECK(gaps.kolmogorov_smirnov() == Approx(2.0 / 3 - 0.2));
   CHECK(gaps.kuiper() == Approx(0.7));
-  CHECK(demix::normal_quantile(0.975) == Approx(1.959964));
+  CHECK(demix::detail::normal_quantile(0.975) == Approx(1.959964));
 }
 
 TEST_CASE("blanks, strays and a tiny sample leave the rest as it is", "[demix]") {

@@ -110,7 +110,7 @@ TEST_CASE("rounded stems sum exactly to the mix, unless they would clip") {
 
 TEST_CASE("a cancelled separation still gives stems that sum to the mix") {
   const Sound mix = generated_duo();
-  const auto found = separate(mix, {.cancelled = [] { return true; }});
+  const auto found = separate(mix, {.callback = [] { return false; }});
   CHECK(found.notes.summary.stop_reason == StopReason::cancelled);
   CHECK(worst_gap_to_mix(found.stems, mix) < 1e-6);
 }

@@ -49,10 +49,10 @@ TEST_CASE("the nearest neighbours are those of a full sort", "[demix]") {
   tissue.positions = (tissue.positions * 40).array().round() + 0.5;  // With ties.
   std::vector<Index> all(300);
   std::iota(all.begin(), all.end(), 0);
-  const demix::NeighbourSearch search(tissue.positions, all);
-  std::vector<demix::NeighbourSearch::Neighbour> found;
+  const demix::detail::NeighbourSearch search(tissue.positions, all);
+  std::vector<demix::detail::NeighbourSearch::Neighbour> found;
   for (const Index from : all) {
-    std::vector<demix::NeighbourSearch::Neighbour> expected(all.size());
+    std::vector<demix::detail::NeighbourSearch::Neighbour> expected(all.size());
     for (const Index k : all)
       expected[k] = {(tissue.positions.row(k) - tissue.positions.row(from)).squaredNorm(), k};
     std::ranges::sort(expected);

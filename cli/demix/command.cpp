@@ -88,7 +88,7 @@ void run_demix(DemixSettings settings) {
   if (settings.known_sources)
     known = read_known_sources(inputs.emplace_back(*settings.known_sources), settings, run.table);
   settings.options.features = feature_options(settings, run.table);
-  settings.options.cancelled = stop_requested;
+  settings.options.callback = [] { return !stop_requested(); };
 
   defer_signals();
   OutputFolder folder(settings.output.folder, inputs, is_demix_result);

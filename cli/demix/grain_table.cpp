@@ -139,7 +139,8 @@ std::vector<std::size_t> likely_features(const NamedColumns& table, std::size_t 
     const bool measured = table.holds_numbers(k) || 10 * numbers > std::ssize(table.rows);
     if (!measured || identifies_grains(table, k) || heads_laboratory_records(table.header[k])) {
       if (!table.header[k].empty()) others.push_back(table.header[k]);
-    } else if (demix::varies_within_groups({read_columns(table, {k}), found.grains.groups}, 0)) {
+    } else if (demix::detail::varies_within_groups({read_columns(table, {k}), found.grains.groups},
+                                                   0)) {
       chosen.push_back(table.require(table.header[k], "a feature"));
     } else {
       constant.push_back(table.header[k]);

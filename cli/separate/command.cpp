@@ -45,7 +45,7 @@ std::vector<std::string> stem_warnings(const SeparateRun& run, float peak_of_mix
     }
   }
   // Enough harmonic combs fit noise well, so the error does not show it.
-  if (demix::pitch_persistence(result.spectrogram) < 0.1) {
+  if (demix::detail::pitch_persistence(result.spectrogram) < 0.1) {
     warnings.emplace_back(
         "Hardly any pitch lasts a tenth of a second, as in noise, so these may not be real notes.");
   }
@@ -77,7 +77,7 @@ void run_separate(const SeparateSettings& settings) {
                                    .rank = settings.rank,
                                    .seed = settings.seed,
                                    .threads = settings.threads,
-                                   .cancelled = stop_requested};
+                                   .callback = [] { return !stop_requested(); }};
   options.validate();
   std::optional<NamedColumns> groups;
   if (const auto& path = settings.groups) {

@@ -77,8 +77,8 @@ report::Markup spatial_report(const SpatialRun& run) {
           : "";
   report::Markup method = report::paragraph(
       options.method == demix::MapMethod::grid
-          ? detail::text("Each gene's counts were smoothed into a density on ", options.points,
-                         " x ", options.points,
+          ? detail::text("Each gene's counts were smoothed into a density on ",
+                         options.points_in_use(), " x ", options.points_in_use(),
                          " points, and these were factorized with nonnegative factors.")
           : "The counts were scaled to a common depth, taken as log(1 + count)" + averaged +
                 ", lowered by each gene's lower quartile, and factorized with nonnegative "

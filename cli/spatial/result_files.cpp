@@ -69,7 +69,7 @@ nlohmann::ordered_json spatial_summary(const SpatialRun& run) {
            {{"method", name_in(map_method_names, options.method)},
             {"genes", run.result.genes.size()},
             {"neighbours", on_grid ? Json() : Json(run.result.neighbours)},
-            {"points", on_grid ? Json(options.points) : Json()},
+            {"points", on_grid ? Json(options.points_in_use()) : Json()},
             {"max_rank", options.max_rank},
             {"seed", options.seed},
             {"threads", summary.threads}}},

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 
 #include "btd/core/random.hpp"
@@ -111,6 +112,44 @@ TEST_CASE("demix writes its tables and figures, and names stay text", "[cli]") {
   write_file(bench.out / "sources.json", R"({"format_version": 2})");
   check_failure(later.attempt(bench.scratch / "grains.csv", {"--score", bench.out.string()}), 2,
                 "newer btd");
+}
+
+TEST_CASE("each option of demix changes the densities or the proportions", "[cli]") {
+  const DemixBench bench;
+  const auto results = [&](const Arguments& options) {
+    const std::string proportions =
+        bench.proportions(bench.attempt_text("sample,Age,Th/U\n" + grain_lines(), options));
+    return proportions + contents_of(bench.out / "intervals.csv") +
+           contents_of(bench.out / "sources.json");
+  };
+  const std::string plain = results({});
+  CHECK(results({}) == plain);
+  for (const Arguments& options : std::vector<Arguments>{{"--rank", "3"},
+                                                         {"--method", "paper"},
+                                                         {"--features", "Age"},
+                                                         {"--joint"},
+                                                         {"--bandwidth", "Age=5"},
+                                                         {"--log", "Age"},
+                                                         {"--linear", "Th/U"},
+                                                         {"--bounds", "Th/U=0,1"},
+                                                         {"--points", "40"},
+                                                         {"--confidence", "0.5"}}) {
+    CAPTURE(options);
+    CHECK(results(options) != plain);
+  }
+}
+
+TEST_CASE("an interrupted demix saves the replicates that it has", "[cli]") {
+  const DemixBench bench;
+  const fs::path input = bench.scratch / "grains.csv";
+  write_file(input, "sample,Age,Th/U\n" + grain_lines());
+  Process process({"demix", input.string(), "--out", bench.out.string(), "--replicates", "100000"});
+  Process::await(bench.out);
+  process.send(SIGINT);
+  check_failure(process.wait(), 1, "interrupted");
+  CHECK(bench.table("proportions.csv").rows.size() == 4);
+  CHECK(nlohmann::json::parse(contents_of(bench.out / "summary.json")).at("stop_reason") ==
+        "cancelled");
 }
 
 TEST_CASE("figures hold only characters that XML allows", "[cli]") {

@@ -1,8 +1,6 @@
 #include <sys/resource.h>
 
-#include <chrono>
 #include <csignal>
-#include <thread>
 
 #include "catch.hpp"
 #include "workbench.hpp"
@@ -15,13 +13,7 @@ const std::string endless =
     "--rank 30 --constraint nonnegative --tolerance 0 --max-iterations 10000000 --threads 1 "
     "--step lipschitz --no-momentum";
 
-void wait_until_solving(const Workbench& bench) {
-  const auto partial = bench.out / ".btd-partial";
-  for (int tries = 0; tries < 3000 && !fs::exists(partial); ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  REQUIRE(fs::exists(partial));
-}
+void wait_until_solving(const Workbench& bench) { Process::await(bench.out / ".btd-partial"); }
 
 TEST_CASE("a second run replaces all of the first and spares other files", "[cli]") {
   const Workbench bench;

@@ -6,6 +6,10 @@
 
 #include <csignal>
 
+#include <chrono>
+#include <stdexcept>
+#include <thread>
+
 namespace btd::test {
 
 Process::Process(Arguments arguments, const std::function<void()>& prepare,
@@ -31,6 +35,12 @@ Process::~Process() {
     send(SIGKILL);
     waitpid(id_, nullptr, 0);
   }
+}
+
+void Process::await(const fs::path& path) {
+  for (int waits = 0; waits < 30'000 && !fs::exists(path); ++waits)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  if (!fs::exists(path)) throw std::runtime_error(path.string() + " never appeared");
 }
 
 void Process::send(int signal) const {

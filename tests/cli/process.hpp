@@ -29,6 +29,9 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
+  /// Returns once `path` exists, and fails the test if it never does.
+  static void await(const fs::path& path);
+
   void send(int signal) const;
   Outcome wait();
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <csignal>
 #include <numeric>
-#include <thread>
 
 #include "btd/core/random.hpp"
 #include "catch.hpp"
@@ -215,8 +214,7 @@ TEST_CASE("a stem that does not fit on the disk leaves no output") {
 TEST_CASE("Ctrl-C leaves whole stems") {
   const Studio studio(wav16, 20);
   Process process(studio.command());
-  for (int waits = 0; waits < 30'000 && !fs::exists(studio.out); ++waits)
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  Process::await(studio.out);
   process.send(SIGINT);
   // On a busy machine, the signal may come once the notes are found.
   const Outcome outcome = process.wait();

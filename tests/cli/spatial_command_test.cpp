@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <map>
 
+#include "btd/core/random.hpp"
 #include "catch.hpp"
 #include "input/named_columns.hpp"
 #include "workbench.hpp"
@@ -80,6 +82,41 @@ TEST_CASE("each format of counts gives the result of its table", "[cli]") {
   }
   check_failure(bench.attempt({counts_fixture("layer.h5ad"), "--variable", "X"}), 2,
                 "needs a raw count");
+}
+
+TEST_CASE("each option of spatial changes the result, or is refused", "[cli]") {
+  const SpatialBench bench;
+  const auto attempt = [&](Arguments options) {
+    options.push_back(counts_fixture("csr.h5ad"));
+    return bench.attempt(options);
+  };
+  const std::string plain = bench.results(attempt({}));
+  const std::string grid = bench.results(attempt({"--method", "grid"}));
+  CHECK(grid != plain);
+  CHECK(bench.results(attempt({"--method", "grid", "--points", "8"})) != grid);
+  CHECK(bench.results(attempt({"--neighbours", "4"})) != plain);
+  CHECK(bench.results(attempt({"--genes", "3"})) != plain);
+  check_failure(attempt({"--points", "8"}), 2, "points is for the grid method");
+  check_failure(attempt({"--method", "grid", "--neighbours", "4"}), 2, "neighbours is for");
+}
+
+TEST_CASE("an interrupted spatial run saves a label for every location", "[cli]") {
+  const SpatialBench bench;
+  Random random(1);
+  std::string table = "cell,x,y";
+  for (int gene = 0; gene < 150; ++gene) table += detail::text(",g", gene);
+  for (int cell = 0; cell < 2000; ++cell) {
+    table += detail::text("\nc", cell, ",", cell % 50, ",", cell / 50);
+    for (int gene = 0; gene < 150; ++gene) table += "," + std::to_string(random.below(9));
+  }
+  const std::string input = bench.scratch / "cells.csv";
+  write_file(input, table);
+  Process process({"spatial", input, "--positions", input, "--out", bench.out.string(), "--rank",
+                   "100", "--no-report"});
+  Process::await(bench.out);
+  process.send(SIGINT);
+  check_failure(process.wait(), 1, "saved the best fit so far");
+  CHECK(cli::read_named_columns(bench.out / "labels.csv", {}).rows.size() == 2000);
 }
 
 TEST_CASE("positions are matched by name or by order, either way round", "[cli]") {

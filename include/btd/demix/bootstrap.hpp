@@ -4,9 +4,10 @@
 #include <cmath>
 #include <vector>
 
+#include "btd/demix/detail.hpp"
 #include "btd/demix/estimator.hpp"
 
-namespace btd::demix {
+namespace btd::demix::detail {
 
 /// Wilson's interval for a share p of n grains, widened by half a grain for being a count.
 inline Bounds counting_interval(double p, double n, double z) {
@@ -24,13 +25,12 @@ inline std::vector<Matrix<double>> run_replicates(const Estimator& estimator,
                                                   const Estimator::Estimate& first,
                                                   const UnmixOptions& options) {
   std::vector<Matrix<double>> found(static_cast<std::size_t>(options.replicates));
-  detail::ThreadLedger::of_this_thread().expect_much_work();
-  detail::for_each_tile({options.replicates, 1, 1, detail::Threads(options.threads).limit()},
-                        [&](int /*part*/, Index k, Index /*one*/) {
-                          if (options.cancelled && options.cancelled()) return;
-
-                          detail::at(found, k) = estimator.replicate(first, k);
-                        });
+  ThreadLedger::of_this_thread().expect_much_work();
+  for_each_tile({options.replicates, 1, 1, Threads(options.threads).limit()},
+                [&](int /*part*/, Index k, Index /*one*/) {
+                  if (options.callback && !options.callback()) return;
+                  at(found, k) = estimator.replicate(first, k);
+                });
   std::erase_if(found, [](const Matrix<double>& proportions) { return proportions.size() == 0; });
   return found;
 }
@@ -46,4 +46,4 @@ inline Bounds interval_of(std::vector<double> replicates, double estimate, doubl
           std::max(quantile(replicates, (1 + confidence) / 2), counting.upper)};
 }
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

@@ -8,10 +8,11 @@
 #include <vector>
 
 #include "btd/demix/densities.hpp"
+#include "btd/demix/detail.hpp"
 #include "btd/kernels/multiply.hpp"
 #include "btd/kernels/symmetric.hpp"
 
-namespace btd::demix {
+namespace btd::demix::detail {
 
 /// The z with this share of a standard normal below it, by Newton's method from Shore's estimate.
 inline double normal_quantile(double share) {
@@ -37,7 +38,7 @@ class Likelihoods {
     for (Index g = 0; g < count; ++g) {
       for (const FeatureGrid& grid : layout.grids) {
         const double x = grid.scaled(grains.values(g, std::ssize(points_) % layout.features()));
-        if (grid.is_remote(x)) detail::at(remote_, g) = 1;
+        if (grid.is_remote(x)) at(remote_, g) = 1;
         points_.push_back(locate(grid, x));
       }
     }
@@ -45,7 +46,7 @@ class Likelihoods {
 
   /// Whether the grain has some value, and none so far off the grids that nothing could explain it.
   [[nodiscard]] bool can_be_explained(Index grain) const {
-    return detail::at(remote_, grain) == 0 &&
+    return at(remote_, grain) == 0 &&
            std::any_of(&point(grain, 0), &point(grain, 0) + layout_->features(),
                        [](const Point& at) { return at.first >= 0; });
   }
@@ -75,11 +76,11 @@ class Likelihoods {
                                    ? (*own->weights)(r, g) / (*own->totals)(view, r)
                                    : 0;
           density = std::max(density - share * self, 0.0) / std::max(1 - share, 0.5);
-          detail::at(products, r) *= 0.999 * cells * density + 0.001;
+          at(products, r) *= 0.999 * cells * density + 0.001;
         }
         if (view % 32 != 31 && view + 1 < layout_->views()) continue;
         for (Index r = 0; r < rank; ++r)
-          result(r, g) += std::log(std::exchange(detail::at(products, r), 1));
+          result(r, g) += std::log(std::exchange(at(products, r), 1));
       }
     }
     return result;
@@ -117,17 +118,16 @@ class Likelihoods {
                    Matrix<double>& logs) const {
     const Index size = layout_->features();
     for (Index r = 0; r < std::ssize(correlations); ++r) {
-      Matrix<double> excess = detail::at(correlations, r);
+      Matrix<double> excess = at(correlations, r);
       const double logdet = kernels::invert_gram({excess.data(), size, size}, 0);
       for (Index f = 0; f < size; ++f) excess(f, f) -= 1;
       const MatrixRef<const double> Z = normal_scores(B, r);
-      const MatrixRef<double> products = detail::scratch_matrix<double, Point>(count_, size);
+      const MatrixRef<double> products = scratch_matrix<double, Point>(count_, size);
       kernels::multiply(products, Z, {excess.data(), size, size});
       for (Index g = 0; g < count_; ++g) {
         double sum = logdet;
         for (Index f = 0; f < size; ++f) sum += products(g, f) * Z(g, f);
-        logs(r, g) -=
-            (is_complete(g) ? sum : partial_copula(detail::at(correlations, r), Z, g)) / 2;
+        logs(r, g) -= (is_complete(g) ? sum : partial_copula(at(correlations, r), Z, g)) / 2;
       }
     }
   }
@@ -156,7 +156,7 @@ class Likelihoods {
   }
 
   [[nodiscard]] const Point& point(Index grain, Index feature) const {
-    return detail::at(points_, grain * layout_->features() + feature);
+    return at(points_, grain * layout_->features() + feature);
   }
 
   [[nodiscard]] bool is_complete(Index grain) const {
@@ -202,8 +202,7 @@ class Likelihoods {
   /// Grains by features, for source r; 0 where a value is missing. It lasts until this thread's
   /// next call.
   [[nodiscard]] MatrixRef<double> normal_scores(const Array<double>& B, Index r) const {
-    const MatrixRef<double> Z =
-        detail::scratch_matrix<double, Likelihoods>(count_, layout_->features());
+    const MatrixRef<double> Z = scratch_matrix<double, Likelihoods>(count_, layout_->features());
     for (Index f = 0; f < Z.cols; ++f) {
       std::vector<double> scores = layout_->marginal(B, r, f);
       double below = 0;
@@ -226,7 +225,7 @@ class Likelihoods {
   /// The same sum, over the features that the grain has.
   [[nodiscard]] double partial_copula(const Matrix<double>& C, MatrixRef<const double> Z,
                                       Index grain) const {
-    const MatrixRef<double> inverse = detail::scratch_matrix<double, Stencil>(Z.cols, Z.cols);
+    const MatrixRef<double> inverse = scratch_matrix<double, Stencil>(Z.cols, Z.cols);
     for (Index f = 0; f < Z.cols; ++f) {
       for (Index e = 0; e < Z.cols; ++e)
         inverse(e, f) =
@@ -265,11 +264,11 @@ inline void apply_priors(const Matrix<double>& A, std::span<const Index> samples
     const double best = *std::max_element(column, column + rank);
     double sum = 0;
     for (Index r = 0; r < rank; ++r) {
-      sum += column[r] = (0.98 * A(detail::at(samples, g), r) + 0.02 / static_cast<double>(rank)) *
+      sum += column[r] = (0.98 * A(at(samples, g), r) + 0.02 / static_cast<double>(rank)) *
                          std::exp(column[r] - best);
     }
     for (Index r = 0; r < rank; ++r) column[r] /= sum;
   }
 }
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "btd/demix/detail.hpp"
 #include "btd/demix/feature_grid.hpp"
 
 namespace btd::demix {
@@ -47,6 +48,8 @@ struct DensityLayout {
   }
 };
 
+namespace detail {
+
 /// Weights on consecutive points of one grid.
 struct Band {
   Index first = 0;
@@ -87,7 +90,7 @@ class GrainKernels {
       }
       for (Index g = 0; g < grains.size(); ++g) {
         const double x = grid(f).scaled(grains.values(g, f));
-        if (!detail::at(kept, grains.group(g)).contains({x, x}) || grid(f).is_remote(x)) continue;
+        if (!at(kept, grains.group(g)).contains({x, x}) || grid(f).is_remote(x)) continue;
         const double error =
             grains.uncertainty(g, f) / (grid(f).log_scale ? grains.values(g, f) : 1);
         // Where a known error explains the spread between grains, smoothing need not add to it.
@@ -100,7 +103,7 @@ class GrainKernels {
   }
 
   [[nodiscard]] Band band(Index grain, Index feature) const {
-    const Place& place = detail::at(places_, grain * layout_->features() + feature);
+    const Place& place = at(places_, grain * layout_->features() + feature);
     return {place.first, place.count, weights_.data() + place.offset};
   }
 
@@ -127,9 +130,7 @@ class GrainKernels {
     std::int32_t count = 0;
   };
 
-  [[nodiscard]] const FeatureGrid& grid(Index feature) const {
-    return detail::at(layout_->grids, feature);
-  }
+  [[nodiscard]] const FeatureGrid& grid(Index feature) const { return at(layout_->grids, feature); }
 
   void add_gaussian(Index grain, Index feature, double x, double width, UnmixMethod method) {
     const FeatureGrid& on = grid(feature);
@@ -153,7 +154,7 @@ class GrainKernels {
     const double scale = method == UnmixMethod::paper ? on.step / width : 1 / sum;
     std::for_each(weights_.begin() + place.offset, weights_.end(),
                   [&](double& weight) { weight *= scale; });
-    detail::at(places_, grain * layout_->features() + feature) = place;
+    at(places_, grain * layout_->features() + feature) = place;
   }
 
   const DensityLayout* layout_;
@@ -175,5 +176,7 @@ inline Matrix<double> normalize_views(const DensityLayout& layout, Array<double>
   }
   return sums;
 }
+
+}  // namespace detail
 
 }  // namespace btd::demix

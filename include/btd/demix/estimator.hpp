@@ -8,9 +8,10 @@
 #include <vector>
 
 #include "btd/demix/classify.hpp"
+#include "btd/demix/detail.hpp"
 #include "btd/demix/source_fit.hpp"
 
-namespace btd::demix {
+namespace btd::demix::detail {
 
 /// Sources and proportions from the grains, each counted some number of times. It may be used from
 /// several threads.
@@ -30,7 +31,7 @@ class Estimator {
         smooth_(grains, layout, options.method),
         likelihoods_(grains, own, layout) {
     members_.resize(static_cast<std::size_t>(grains.group_count()));
-    for (Index g = 0; g < grains.size(); ++g) detail::at(members_, grains.group(g)).push_back(g);
+    for (Index g = 0; g < grains.size(); ++g) at(members_, grains.group(g)).push_back(g);
     if (refines() && saved == nullptr) sharp_.emplace(grains, layout, options.method, 0.6);
   }
 
@@ -100,7 +101,7 @@ class Estimator {
     std::vector<double> counts(static_cast<std::size_t>(grains_->size()));
     for (const std::vector<Index>& group : members_) {
       for (std::size_t draw = 0; draw < group.size(); ++draw)
-        ++detail::at(counts, detail::at(group, random.below(std::ssize(group))));
+        ++at(counts, at(group, random.below(std::ssize(group))));
     }
     return counts;
   }
@@ -108,9 +109,8 @@ class Estimator {
   [[nodiscard]] Observation observe(const std::vector<double>& counts) const {
     Array<double> densities = layout_->zeros(samples_);
     for (Index g = 0; g < own_; ++g) {
-      if (detail::at(counts, g) > 0)
-        smooth_.add(g, detail::at(counts, g),
-                    densities.data() + grains_->group(g) * layout_->cells());
+      if (at(counts, g) > 0)
+        smooth_.add(g, at(counts, g), densities.data() + grains_->group(g) * layout_->cells());
     }
     Matrix<double> sizes =
         normalize_views(*layout_, densities, std::numeric_limits<double>::quiet_NaN());
@@ -121,7 +121,7 @@ class Estimator {
 
   [[nodiscard]] RankEvidence count_sources(const Observation& observed) const {
     std::vector<Observation> draws(8);
-    for (Index k = 0; k < std::ssize(draws); ++k) detail::at(draws, k) = observe(resample(k));
+    for (Index k = 0; k < std::ssize(draws); ++k) at(draws, k) = observe(resample(k));
     return SourceCount(*layout_, observed, draws,
                        {.seed = options_->seed, .threads = options_->threads})
         .find(options_->max_rank);
@@ -136,7 +136,7 @@ class Estimator {
       return densities.data() + r * cells;
     };
     for (Index g = own_; g < grains_->size(); ++g)
-      kernels.add(g, detail::at(counts, g), row(grains_->group(g) - samples_));
+      kernels.add(g, at(counts, g), row(grains_->group(g) - samples_));
     for (Index g = 0; g < weights.cols(); ++g) {
       for (Index r = known_; r < weights.rows(); ++r) {
         if (weights(r, g) > negligible) kernels.add(g, weights(r, g), row(r));
@@ -202,7 +202,7 @@ class Estimator {
 
   static Matrix<double> counted(Matrix<double> P, const std::vector<double>& counts) {
     for (Index g = 0; g < P.cols(); ++g) {
-      for (Index r = 0; r < P.rows(); ++r) P(r, g) *= detail::at(counts, g);
+      for (Index r = 0; r < P.rows(); ++r) P(r, g) *= at(counts, g);
     }
     return P;
   }
@@ -231,4 +231,4 @@ class Estimator {
   std::vector<std::vector<Index>> members_;
 };
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

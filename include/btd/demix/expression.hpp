@@ -5,9 +5,11 @@
 #include <numeric>
 #include <vector>
 
+#include "btd/core/order_statistic.hpp"
+#include "btd/demix/detail.hpp"
 #include "btd/kernels/compressed_rows.hpp"
 
-namespace btd::demix {
+namespace btd::demix::detail {
 
 /// The counts of the most variable genes by location, with the depth of each location taken out.
 class Expression {
@@ -17,31 +19,27 @@ class Expression {
       : depths_(static_cast<std::size_t>(counts.shape()[1])) {
     for_each_count(counts, [&](Index gene, Index location, float count) {
       if (!(count >= 0 && std::isfinite(count))) {
-        detail::refuse(
-            "gene ", gene, " has the count ", count, " at location ", location,
-            " (both from 0), but counts must be finite, and 0 or more: give the raw ones");
+        refuse("gene ", gene, " has the count ", count, " at location ", location,
+               " (both from 0), but counts must be finite, and 0 or more: give the raw ones");
       }
-      detail::at(depths_, location) += count;
+      at(depths_, location) += count;
     });
     std::vector<double> depths;
     for (Index location = 0; location < std::ssize(depths_); ++location) {
-      if (detail::at(depths_, location) == 0) continue;
+      if (at(depths_, location) == 0) continue;
       occupied_.push_back(location);
-      depths.push_back(detail::at(depths_, location));
+      depths.push_back(at(depths_, location));
     }
-    if (depths.empty()) detail::refuse("every count is 0");
-    std::nth_element(depths.begin(), depths.begin() + std::ssize(depths) / 2, depths.end());
-    typical_depth_ = depths[depths.size() / 2];
+    if (depths.empty()) refuse("every count is 0");
+    typical_depth_ = order_statistic(std::span(depths), 0.5);
     choose_genes(counts, most_genes);
 
     std::vector<Index> columns_of(static_cast<std::size_t>(counts.shape()[0]), -1);
-    for (Index k = 0; k < std::ssize(genes_); ++k)
-      detail::at(columns_of, detail::at(genes_, k)) = k;
+    for (Index k = 0; k < std::ssize(genes_); ++k) at(columns_of, at(genes_, k)) = k;
     counts_ = kernels::CompressedRows<float>::sorted(
         std::ssize(depths_), std::ssize(genes_), [&](const auto& visit) {
           for_each_count(counts, [&](Index gene, Index location, float count) {
-            if (detail::at(columns_of, gene) >= 0)
-              visit(location, detail::at(columns_of, gene), count);
+            if (at(columns_of, gene) >= 0) visit(location, at(columns_of, gene), count);
           });
         });
     counts = {};
@@ -63,7 +61,7 @@ class Expression {
   /// Adds a multiple of log(1 + count at the typical depth) to a value for each chosen gene.
   void add_logs(Index location, float weight, float* to) const {
     for (Index k = counts_.start(location), end = counts_.start(location + 1); k < end; ++k)
-      to[counts_.indices()[k]] += weight * detail::at(logs_, k);
+      to[counts_.indices()[k]] += weight * at(logs_, k);
   }
 
  private:
@@ -78,7 +76,7 @@ class Expression {
   }
 
   [[nodiscard]] float log_level(Index location, float count) const {
-    return std::log(static_cast<float>(1 + count * typical_depth_ / detail::at(depths_, location)));
+    return std::log(static_cast<float>(1 + count * typical_depth_ / at(depths_, location)));
   }
 
   void choose_genes(const SparseTensor<float>& counts, Index most) {
@@ -86,16 +84,15 @@ class Expression {
     std::vector<double> spreads(sums.size());
     for_each_count(counts, [&](Index gene, Index location, float count) {
       const double level = log_level(location, count);
-      detail::at(sums, gene) += level;
-      detail::at(spreads, gene) += level * level;
+      at(sums, gene) += level;
+      at(spreads, gene) += level * level;
     });
     for (Index gene = 0; gene < std::ssize(sums); ++gene) {
-      detail::at(spreads, gene) -=
-          std::pow(detail::at(sums, gene), 2) / static_cast<double>(occupied_.size());
-      if (detail::at(sums, gene) > 0) genes_.push_back(gene);
+      at(spreads, gene) -= std::pow(at(sums, gene), 2) / static_cast<double>(occupied_.size());
+      if (at(sums, gene) > 0) genes_.push_back(gene);
     }
     std::sort(genes_.begin(), genes_.end(), [&](Index a, Index b) {
-      return std::pair(-detail::at(spreads, a), a) < std::pair(-detail::at(spreads, b), b);
+      return std::pair(-at(spreads, a), a) < std::pair(-at(spreads, b), b);
     });
     genes_.resize(std::min(genes_.size(), static_cast<std::size_t>(most)));
     std::sort(genes_.begin(), genes_.end());
@@ -109,4 +106,4 @@ class Expression {
   std::vector<float> logs_;
 };
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "btd/demix/detail.hpp"
 #include "btd/demix/grains.hpp"
 
 namespace btd::demix {
@@ -44,6 +45,8 @@ struct FeatureGrid {
   }
 };
 
+namespace detail {
+
 /// By linear interpolation between sorted values.
 inline double quantile(std::span<const double> sorted, double share) {
   const double place = share * static_cast<double>(sorted.size() - 1);
@@ -73,7 +76,7 @@ inline std::vector<std::vector<double>> sorted_by_group(const Grains& grains, In
   std::vector<std::vector<double>> lists(static_cast<std::size_t>(grains.group_count()));
   for (Index g = 0; g < grains.size(); ++g) {
     if (!std::isnan(grains.values(g, feature)))
-      detail::at(lists, grains.group(g)).push_back(grid.scaled(grains.values(g, feature)));
+      at(lists, grains.group(g)).push_back(grid.scaled(grains.values(g, feature)));
   }
   for (std::vector<double>& list : lists) std::sort(list.begin(), list.end());
   return lists;
@@ -83,8 +86,6 @@ inline std::vector<std::vector<double>> sorted_by_group(const Grains& grains, In
 inline Bounds inner_range(std::span<const double> sorted) {
   return sorted.size() > 2 ? Bounds{quantile(sorted, 0.025), quantile(sorted, 0.975)} : Bounds{};
 }
-
-namespace grid_rules {
 
 /// The median of the groups' bandwidths, each from its inner range, and the range of those values.
 struct Spread {
@@ -133,31 +134,27 @@ inline bool wants_logs(std::span<const double> sorted) {
 
 inline void validate(const Feature& feature, const Grains& grains, Index column) {
   if (feature.bandwidth && !(*feature.bandwidth > 0 && std::isfinite(*feature.bandwidth))) {
-    detail::refuse("the bandwidth of ", feature.name, " is ", *feature.bandwidth,
-                   ", but must be positive");
+    refuse("the bandwidth of ", feature.name, " is ", *feature.bandwidth, ", but must be positive");
   }
   const Bounds bounds = feature.bounds.value_or(Bounds{});
   if (!(bounds.lower < bounds.upper))
-    detail::refuse("the bounds of ", feature.name, " must rise, but are ", bounds.lower, " and ",
-                   bounds.upper);
+    refuse("the bounds of ", feature.name, " must rise, but are ", bounds.lower, " and ",
+           bounds.upper);
   for (Index g = 0; g < grains.size(); ++g) {
     const double value = grains.values(g, column);
     if (value <= 0 && feature.log_scale.value_or(false)) {
-      throw GrainError(
-          g, detail::text(feature.name, " is ", value, ", but a log scale needs it above 0"));
+      throw GrainError(g, text(feature.name, " is ", value, ", but a log scale needs it above 0"));
     }
     if (value < bounds.lower || value > bounds.upper) {
-      throw GrainError(g, detail::text(feature.name, " is ", value, ", outside its bounds of ",
-                                       bounds.lower, " to ", bounds.upper));
+      throw GrainError(g, text(feature.name, " is ", value, ", outside its bounds of ",
+                               bounds.lower, " to ", bounds.upper));
     }
   }
 }
 
-}  // namespace grid_rules
-
 /// Whether a feature takes more than one value within some group, and so can have a density.
 inline bool varies_within_groups(const Grains& grains, Index feature) {
-  return grid_rules::Spread(sorted_by_group(grains, feature, {})).bandwidth > 0;
+  return Spread(sorted_by_group(grains, feature, {})).bandwidth > 0;
 }
 
 /// All that the data says of a grid, which leaves the number of points open.
@@ -191,30 +188,29 @@ struct GridPlan {
 /// For a grid that all the groups share. `dimensions` is that of the densities that it will serve.
 inline GridPlan plan_grid(const Grains& grains, Index column, const Feature& feature,
                           UnmixMethod method, int dimensions = 1) {
-  grid_rules::validate(feature, grains, column);
+  validate(feature, grains, column);
   std::vector<double> all;
   std::copy_if(&grains.values(0, column), &grains.values(0, column) + grains.size(),
                std::back_inserter(all), [](double x) { return !std::isnan(x); });
-  if (all.empty()) detail::refuse(feature.name, " has no values");
+  if (all.empty()) refuse(feature.name, " has no values");
   std::sort(all.begin(), all.end());
 
   const bool published = method == UnmixMethod::paper;
   // A bandwidth given in the feature's own units must not turn into one of logs.
-  FeatureGrid grid{.log_scale = feature.log_scale.value_or(!published && !feature.bandwidth &&
-                                                           grid_rules::wants_logs(all))};
+  FeatureGrid grid{
+      .log_scale = feature.log_scale.value_or(!published && !feature.bandwidth && wants_logs(all))};
   const Bounds bounds =
       feature.bounds.value_or(!published && all.front() >= 0 ? Bounds{0} : Bounds{});
   grid.bounds = {grid.scaled(bounds.lower), grid.scaled(bounds.upper)};
   for (double& x : all) x = grid.scaled(x);
 
-  const grid_rules::Spread spread(sorted_by_group(grains, column, grid));
+  const Spread spread(sorted_by_group(grains, column, grid));
   if (!feature.bandwidth && !(spread.bandwidth > 0))
-    detail::refuse(feature.name,
-                   " does not vary within any sample, so it has no density: leave it out");
+    refuse(feature.name, " does not vary within any sample, so it has no density: leave it out");
   // The rule is for one peak, and a mixture has several. In d dimensions it goes as n^(-1/(d + 4)).
   const double group_size =
       static_cast<double>(all.size()) / static_cast<double>(grains.group_count());
-  const double for_peaks = grid_rules::local_spread(all) * std::pow(group_size, -0.2);
+  const double for_peaks = local_spread(all) * std::pow(group_size, -0.2);
   const double narrowed =
       std::min(0.8 * spread.bandwidth, for_peaks > 0 ? for_peaks : spread.bandwidth);
   const double h = grid.bandwidth =
@@ -236,5 +232,7 @@ inline GridPlan plan_grid(const Grains& grains, Index column, const Feature& fea
           method,
           feature.bandwidth.has_value()};
 }
+
+}  // namespace detail
 
 }  // namespace btd::demix

@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "btd/btd.hpp"
+#include "btd/demix/detail.hpp"
 #include "btd/demix/separation.hpp"
 
 // Notes by factorization. From a random start, a component readily takes in two pitches that sound
 // together, and no grouping can part them. So each one is tied to the harmonics of a single pitch.
 
 namespace btd::demix {
-namespace steps {
+namespace detail {
 
 /// The constraint on the spectra: nonnegative where `allowed` is 1, and zero elsewhere.
 struct OnHarmonics {
@@ -106,7 +107,7 @@ class NoteFinder {
   /// A few iterations are enough, since every start is close to the answer.
   void fit(std::vector<Given> given, int iterations) {
     const auto goes_on = [this](const Progress&) {
-      return !options_->cancelled || !options_->cancelled();
+      return !options_->callback || options_->callback();
     };
     auto found = factorize<Tucker1>(
         spectrogram_->values, notes_.size(),
@@ -128,7 +129,7 @@ class NoteFinder {
       notes_.spectra.col(r).normalize();
       if (notes_.activations.row(r).squaredNorm() > 0) sounding.push_back(r);
     }
-    if (sounding.empty()) detail::refuse("the sound holds no notes");
+    if (sounding.empty()) refuse("the sound holds no notes");
     notes_.keep(sounding);
   }
 
@@ -153,7 +154,7 @@ class NoteFinder {
     std::vector<Index> kept;
     for (const auto& [pitch, merged] : meeting) {
       const Index k = kept.emplace_back(std::ssize(kept));
-      detail::at(raised.pitches, k) = pitch;
+      at(raised.pitches, k) = pitch;
       raised.spectra.col(k).setZero();
       raised.activations.row(k).setZero();
       for (const Index r : merged) {
@@ -195,11 +196,11 @@ class NoteFinder {
   Notes notes_;
 };
 
-}  // namespace steps
+}  // namespace detail
 
 /// The notes do not depend on the number of instruments, or on which of them are assigned.
 inline Notes find_notes(const Spectrogram& spectrogram, const SeparationOptions& options = {}) {
-  return steps::NoteFinder(spectrogram, options).find();
+  return detail::NoteFinder(spectrogram, options).find();
 }
 
 }  // namespace btd::demix

@@ -28,12 +28,14 @@ struct MapOptions {
   std::optional<Index> neighbours = {};
   /// This many of the most variable genes are used.
   Index genes = 500;
-  /// Along each side of the grid.
-  Index points = 32;
+  /// Along each side of the grid, for MapMethod::grid. Unset, there are 32.
+  std::optional<Index> points = {};
   std::uint64_t seed = 0;
   int threads = 0;
   /// As for `factorize`.
   std::function<bool(const Progress&)> callback = {};
+
+  [[nodiscard]] Index points_in_use() const { return points.value_or(32); }
 };
 
 struct GeneMaps {

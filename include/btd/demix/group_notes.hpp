@@ -9,11 +9,12 @@
 #include <vector>
 
 #include "btd/core/random.hpp"
+#include "btd/demix/detail.hpp"
 #include "btd/demix/note_affinity.hpp"
 #include "btd/demix/separation.hpp"
 
 namespace btd::demix {
-namespace steps {
+namespace detail {
 
 /// Seeks the groups with the most sum of w_i w_j A[i, j] over the pairs within them, for the notes'
 /// weights w and affinities A.
@@ -34,14 +35,14 @@ class NoteGrouper {
       if (found == options.assigned.end()) {
         free_.push_back(r);
       } else {
-        detail::at(assigned_, r) = found->second;
+        at(assigned_, r) = found->second;
       }
     }
     for (const auto& [name, instrument] : options.assigned) {
       if (std::find(names.begin(), names.end(), name) == names.end())
-        detail::refuse("note '", name,
-                       "' is assigned, but this sound has no such note; they are spelled as in "
-                       "C#4, and change with the rank");
+        refuse("note '", name,
+               "' is assigned, but this sound has no such note; they are spelled as in "
+               "C#4, and change with the rank");
     }
   }
 
@@ -67,12 +68,11 @@ class NoteGrouper {
     Labels labels = assigned_;
     Labels order = free_;
     random.shuffle(std::span(order));
-    for (const Index r : order) detail::at(labels, r) = -1;
+    for (const Index r : order) at(labels, r) = -1;
     Index unused = 0;
     for (const Index r : order) {
       while (members(labels, unused) > 0) ++unused;
-      detail::at(labels, r) =
-          unused < options_->instruments ? unused : random.below(options_->instruments);
+      at(labels, r) = unused < options_->instruments ? unused : random.below(options_->instruments);
     }
     return labels;
   }
@@ -84,7 +84,7 @@ class NoteGrouper {
   /// For each instrument, the sum of w_j A[r, j] over its notes j.
   [[nodiscard]] Eigen::ArrayXd pull_on(Index r, const Labels& labels) const {
     Eigen::ArrayXd pull = Eigen::ArrayXd::Zero(options_->instruments);
-    for (Index j = 0; j < pulls_.rows(); ++j) pull(detail::at(labels, j)) += pulls_(j, r);
+    for (Index j = 0; j < pulls_.rows(); ++j) pull(at(labels, j)) += pulls_(j, r);
     return pull;
   }
 
@@ -92,7 +92,7 @@ class NoteGrouper {
   bool improve(Labels& labels) const {
     bool moved = false;
     for (const Index r : free_) {
-      Index& own = detail::at(labels, r);
+      Index& own = at(labels, r);
       Eigen::ArrayXd pull = pull_on(r, labels);
       pull(own) -= pulls_(r, r);
       Index hardest = 0;
@@ -107,7 +107,7 @@ class NoteGrouper {
   [[nodiscard]] double score(const Labels& labels) const {
     double sum = 0;
     for (Index r = 0; r < weights_.size(); ++r)
-      sum += weights_(r) * pull_on(r, labels)(detail::at(labels, r));
+      sum += weights_(r) * pull_on(r, labels)(at(labels, r));
     return sum;
   }
 
@@ -115,8 +115,8 @@ class NoteGrouper {
     Eigen::ArrayXd pitch = Eigen::ArrayXd::Zero(options_->instruments);
     Eigen::ArrayXd weight = pitch;
     for (Index r = 0; r < weights_.size(); ++r) {
-      pitch(detail::at(labels, r)) += weights_(r) * notes_->pitch(r);
-      weight(detail::at(labels, r)) += weights_(r);
+      pitch(at(labels, r)) += weights_(r) * notes_->pitch(r);
+      weight(at(labels, r)) += weights_(r);
     }
     pitch /= weight;
     for (Index& k : labels) k = (pitch > pitch(k)).count() + (pitch.head(k) == pitch(k)).count();
@@ -127,11 +127,11 @@ class NoteGrouper {
   [[nodiscard]] Matrix<float> shares(const Labels& labels) const {
     constexpr double decisiveness = 14;
     Matrix<double> odds = Matrix<double>::Zero(weights_.size(), options_->instruments);
-    for (Index r = 0; r < odds.rows(); ++r) odds(r, detail::at(labels, r)) = 1;
+    for (Index r = 0; r < odds.rows(); ++r) odds(r, at(labels, r)) = 1;
     for (const Index r : free_) {
       const Eigen::ArrayXd pull = pull_on(r, labels);
       for (const Index k : labels)
-        odds(r, k) = std::exp(decisiveness * std::min(pull(k) - pull(detail::at(labels, r)), 0.0));
+        odds(r, k) = std::exp(decisiveness * std::min(pull(k) - pull(at(labels, r)), 0.0));
       odds.row(r) /= odds.row(r).sum();
     }
     return odds.cast<float>();
@@ -145,7 +145,7 @@ class NoteGrouper {
   std::vector<Index> free_;
 };
 
-}  // namespace steps
+}  // namespace detail
 
 inline NoteGroups group_notes(const Spectrogram& spectrogram, const Notes& notes,
                               const SeparationOptions& options) {
@@ -154,7 +154,7 @@ inline NoteGroups group_notes(const Spectrogram& spectrogram, const Notes& notes
     detail::refuse("there are more instruments (", options.instruments, ") than notes found (",
                    notes.size(), ")");
   }
-  return steps::NoteGrouper(note_affinities(spectrogram, notes), notes, options).group();
+  return detail::NoteGrouper(detail::note_affinities(spectrogram, notes), notes, options).group();
 }
 
 }  // namespace btd::demix

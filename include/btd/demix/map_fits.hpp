@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "btd/btd.hpp"
+#include "btd/core/order_statistic.hpp"
+#include "btd/demix/detail.hpp"
 #include "btd/demix/expression.hpp"
 #include "btd/demix/gene_maps.hpp"
 #include "btd/demix/neighbours.hpp"
 
 // The two ways to fit maps and gene profiles.
 
-namespace btd::demix {
+namespace btd::demix::detail {
 
 inline Fit<Tucker1<float>> fit_nonnegative(const Array<float>& Y, const MapOptions& asked) {
   const Options options{.seed = asked.seed, .threads = asked.threads, .callback = asked.callback};
@@ -82,24 +84,24 @@ class LocationFit {
   /// Locations by genes.
   [[nodiscard]] Array<float> averaged(std::span<const Index> locations) const {
     Array<float> Y({std::ssize(locations), genes_}, StorageOrder::row_major);
-    detail::for_each_tile({std::ssize(locations), 256, 1,
-                           detail::Threads(options_->threads).for_work(Y.size() * neighbours_)},
-                          [&](int /*part*/, Index first, Index count) {
-                            std::vector<NeighbourSearch::Neighbour> near;
-                            for (Index k = first; k < first + count; ++k) {
-                              const Index location = detail::at(locations, k);
-                              search_.nearest((*positions_)(location, 0),
-                                              (*positions_)(location, 1), neighbours_, near);
-                              // Among others at the same place, a location still counts itself.
-                              if (near.front().first == 0 &&
-                                  std::find(near.begin(), near.end(),
-                                            NeighbourSearch::Neighbour{0, location}) == near.end())
-                                near.front().second = location;
-                              for (const auto& [distance, other] : near)
-                                expression_->add_logs(other, 1 / static_cast<float>(near.size()),
-                                                      Y.data() + k * genes_);
-                            }
-                          });
+    for_each_tile({std::ssize(locations), 256, 1,
+                   Threads(options_->threads).for_work(Y.size() * neighbours_)},
+                  [&](int /*part*/, Index first, Index count) {
+                    std::vector<NeighbourSearch::Neighbour> near;
+                    for (Index k = first; k < first + count; ++k) {
+                      const Index location = at(locations, k);
+                      search_.nearest((*positions_)(location, 0), (*positions_)(location, 1),
+                                      neighbours_, near);
+                      // Among others at the same place, a location still counts itself.
+                      if (near.front().first == 0 &&
+                          std::find(near.begin(), near.end(),
+                                    NeighbourSearch::Neighbour{0, location}) == near.end())
+                        near.front().second = location;
+                      for (const auto& [distance, other] : near)
+                        expression_->add_logs(other, 1 / static_cast<float>(near.size()),
+                                              Y.data() + k * genes_);
+                    }
+                  });
     return Y;
   }
 
@@ -109,10 +111,8 @@ class LocationFit {
     std::vector<float> quartiles;
     std::vector<float> levels(static_cast<std::size_t>(Y.shape()[0]));
     for (Index gene = 0; gene < genes_; ++gene) {
-      for (Index k = 0; k < std::ssize(levels); ++k)
-        detail::at(levels, k) = Y.data()[k * genes_ + gene];
-      std::nth_element(levels.begin(), levels.begin() + std::ssize(levels) / 4, levels.end());
-      quartiles.push_back(levels[levels.size() / 4]);
+      for (Index k = 0; k < std::ssize(levels); ++k) at(levels, k) = Y.data()[k * genes_ + gene];
+      quartiles.push_back(order_statistic<float>(levels, 0.25));
     }
     return quartiles;
   }
@@ -120,13 +120,13 @@ class LocationFit {
   void subtract(const std::vector<float>& baselines, Array<float>& Y) const {
     for (float* row = Y.data(); row != Y.data() + Y.size(); row += genes_) {
       for (Index gene = 0; gene < genes_; ++gene)
-        row[gene] = std::max(row[gene] - detail::at(baselines, gene), 0.0F);
+        row[gene] = std::max(row[gene] - at(baselines, gene), 0.0F);
     }
   }
 
   static void place(const Matrix<float>& weights, std::span<const Index> locations,
                     Matrix<float>& maps) {
-    for (Index k = 0; k < weights.rows(); ++k) maps.row(detail::at(locations, k)) = weights.row(k);
+    for (Index k = 0; k < weights.rows(); ++k) maps.row(at(locations, k)) = weights.row(k);
   }
 
   const Expression* expression_;
@@ -144,7 +144,7 @@ class GridFit {
       : expression_(&expression),
         positions_(&positions),
         options_(&options),
-        points_(options.points),
+        points_(options.points_in_use()),
         low_(positions.leftCols<2>().colwise().minCoeff()),
         high_(positions.leftCols<2>().colwise().maxCoeff()) {}
 
@@ -203,4 +203,4 @@ class GridFit {
   Eigen::RowVector2d high_;
 };
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

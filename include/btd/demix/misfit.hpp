@@ -6,9 +6,10 @@
 #include <span>
 #include <vector>
 
+#include "btd/demix/detail.hpp"
 #include "btd/demix/feature_grid.hpp"
 
-namespace btd::demix {
+namespace btd::demix::detail {
 
 /// How far the values' cumulative distribution rises above a density's, and falls below it.
 struct CumulativeGaps {
@@ -35,4 +36,4 @@ struct CumulativeGaps {
   [[nodiscard]] double kuiper() const { return above + below; }
 };
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "btd/core/matrix_ref.hpp"
+#include "btd/demix/detail.hpp"
 
-namespace btd::demix {
+namespace btd::demix::detail {
 
 /// Finds the nearest of some points in the plane, by a k-d tree that is only an order of the
 /// points.
@@ -85,4 +86,4 @@ class NeighbourSearch {
   std::vector<Node> nodes_;
 };
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "btd/demix/detail.hpp"
 #include "btd/demix/notes.hpp"
 
 // The evidence that two notes come from one instrument. No cue is reliable alone.
 
-namespace btd::demix {
-namespace steps {
+namespace btd::demix::detail {
 
 /// A row for each note: coefficients 1 to 9 of the cosine transform of log(1 + 1000 m / max m),
 /// where m is the note's power in 20 mel bands.
@@ -136,8 +136,6 @@ class NoteCues {
   Matrix<float> follows_;
 };
 
-}  // namespace steps
-
 /// How much each note counts, summing to 1. The power keeps one loud note from deciding alone.
 inline Eigen::VectorXd grouping_weights(const Notes& notes) {
   const Eigen::VectorXd weights = notes.weights().array().pow(0.8);
@@ -147,7 +145,7 @@ inline Eigen::VectorXd grouping_weights(const Notes& notes) {
 /// Notes x notes, positive for pairs that belong together. Rows and columns have a weighted mean of
 /// zero: a note unlike all others would otherwise be given an instrument to itself.
 inline Matrix<double> note_affinities(const Spectrogram& spectrogram, const Notes& notes) {
-  const steps::NoteCues cues(spectrogram, notes);
+  const NoteCues cues(spectrogram, notes);
   // With the full 1, a strong note would be sure of its instrument on its own word.
   Matrix<double> A = 0.3 * Matrix<double>::Identity(notes.size(), notes.size());
   for (Index i = 0; i < notes.size(); ++i) {
@@ -161,4 +159,4 @@ inline Matrix<double> note_affinities(const Spectrogram& spectrogram, const Note
   return A.array() + means.dot(weights);
 }
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

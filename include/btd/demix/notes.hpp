@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "btd/demix/detail.hpp"
 #include "btd/demix/pitch.hpp"
 #include "btd/solve/summary.hpp"
 
@@ -43,6 +44,8 @@ struct Notes {
   }
 };
 
+namespace detail {
+
 /// The cosine between each row of A and each row of B. It is 0 for a row of zeros.
 inline Matrix<float> row_cosines(Matrix<float> A, Matrix<float> B) {
   for (Index r = 0; r < A.rows(); ++r) A.row(r).normalize();
@@ -59,5 +62,7 @@ inline Matrix<float> smoothed_in_time(const Matrix<float>& X, Index reach) {
   }
   return means / static_cast<float>(2 * reach + 1);
 }
+
+}  // namespace detail
 
 }  // namespace btd::demix

@@ -7,6 +7,7 @@
 #include <numbers>
 #include <string>
 
+#include "btd/demix/detail.hpp"
 #include "btd/demix/spectrogram.hpp"
 
 // Pitches, and where their harmonics lie in a spectrogram. A pitch is a MIDI number: A4 is 69.
@@ -26,6 +27,8 @@ inline std::string pitch_name(int pitch) {
   constexpr std::array letters{"C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"};
   return detail::at(letters, pitch % 12) + std::to_string(pitch / 12 - 1);
 }
+
+namespace detail {
 
 /// How far the strong peaks lie from equal temperament at 440 Hz, in semitones from -1/2 to 1/2:
 /// the circular mean of their pitches.
@@ -94,5 +97,7 @@ struct HarmonicSeries {
 
   double fundamental;
 };
+
+}  // namespace detail
 
 }  // namespace btd::demix

@@ -6,40 +6,40 @@
 #include <vector>
 
 #include "btd/demix/bootstrap.hpp"
+#include "btd/demix/detail.hpp"
 #include "btd/demix/misfit.hpp"
 
 // Samples of grains as mixtures of sources. Not part of btd.hpp.
 
 namespace btd::demix {
-namespace steps {
+namespace detail {
 
 inline void validate(const UnmixOptions& options, Index features, Index samples, Index known) {
   if (!options.features.empty() && std::ssize(options.features) != features) {
-    detail::refuse("there are options for ", options.features.size(),
-                   " features, but the grains have ", features);
+    refuse("there are options for ", options.features.size(), " features, but the grains have ",
+           features);
   }
   if (options.joint && (features < 2 || features > 3))
-    detail::refuse("a joint density takes two or three features, not ", features);
+    refuse("a joint density takes two or three features, not ", features);
   const Index most_points = options.joint && features == 3 ? 128 : 1024;
   if (options.points && (*options.points < 8 || *options.points > most_points))
-    detail::refuse("points is ", *options.points, ", but must be from 8 to ", most_points);
+    refuse("points is ", *options.points, ", but must be from 8 to ", most_points);
   if (options.replicates < 0 || options.replicates > 100'000)
-    detail::refuse("replicates is ", options.replicates, ", but must be from 0 to 100000");
+    refuse("replicates is ", options.replicates, ", but must be from 0 to 100000");
   if (!(options.confidence >= 0.5 && options.confidence <= 0.999))
-    detail::refuse("confidence is ", options.confidence, ", but must be from 0.5 to 0.999");
+    refuse("confidence is ", options.confidence, ", but must be from 0.5 to 0.999");
   if (options.rank &&
       (*options.rank < std::max<Index>(known, 1) || *options.rank > known + samples)) {
-    detail::refuse("rank is ", *options.rank, ", but with ", samples, " samples and ", known,
-                   " known sources it must be from ", std::max<Index>(known, 1), " to ",
-                   known + samples);
+    refuse("rank is ", *options.rank, ", but with ", samples, " samples and ", known,
+           " known sources it must be from ", std::max<Index>(known, 1), " to ", known + samples);
   }
 }
 
 /// The known sources become further groups.
 inline Grains joined(const Grains& samples, const Grains& known) {
   if (known.features() != samples.features())
-    detail::refuse("the known sources have ", known.features(), " features, but the samples have ",
-                   samples.features());
+    refuse("the known sources have ", known.features(), " features, but the samples have ",
+           samples.features());
   const Index size = samples.size() + known.size();
   Grains all{Matrix<double>(size, samples.features()), samples.groups,
              Matrix<double>::Zero(size, samples.features())};
@@ -68,8 +68,8 @@ inline DensityLayout choose_layout(const Grains& grains, const UnmixOptions& opt
   const int dimensions = options.joint ? static_cast<int>(grains.features()) : 1;
   std::vector<GridPlan> plans;
   for (Index f = 0; f < grains.features(); ++f) {
-    Feature feature = options.features.empty() ? Feature{} : detail::at(options.features, f);
-    if (feature.name.empty()) feature.name = detail::text("feature ", f);
+    Feature feature = options.features.empty() ? Feature{} : at(options.features, f);
+    if (feature.name.empty()) feature.name = text("feature ", f);
     plans.push_back(plan_grid(grains, f, feature, options.method, dimensions));
   }
   const Index points = choose_points(plans, options);
@@ -91,20 +91,20 @@ inline Unmixing in_order(const Estimator& estimator, const Estimator::Estimate& 
   });
   const auto columns_of = [&](const Matrix<double>& X) {
     Matrix<double> ordered(X.rows(), rank);
-    for (Index r = 0; r < rank; ++r) ordered.col(r) = X.col(detail::at(order, r));
+    for (Index r = 0; r < rank; ++r) ordered.col(r) = X.col(at(order, r));
     return ordered;
   };
   const auto rows_of = [&](const Array<double>& densities) {
     Array<double> ordered = layout.zeros(rank);
     for (Index r = 0; r < rank; ++r)
-      copy(densities.view().slice(0, detail::at(order, r)), ordered.view().slice(0, r));
+      copy(densities.view().slice(0, at(order, r)), ordered.view().slice(0, r));
     return ordered;
   };
   Unmixing result{{UnmixMethod::refined, layout, rows_of(estimator.source_densities(found)),
                    rows_of(found.sharp_densities)},
                   columns_of(found.proportions)};
   for (std::size_t r = 0; r < found.correlations.size(); ++r)
-    result.sources.correlations.push_back(detail::at(found.correlations, order[r]));
+    result.sources.correlations.push_back(at(found.correlations, order[r]));
   result.probabilities = columns_of(found.probabilities.transpose());
   for (Matrix<double>& replicate : replicates) replicate = columns_of(replicate);
   return result;
@@ -126,15 +126,14 @@ inline void add_intervals(const std::vector<Matrix<double>>& replicates, const G
   if (replicates.empty()) return;
   std::vector<double> assigned(static_cast<std::size_t>(result.proportions.rows()));
   for (Index g = 0; g < std::ssize(result.labels); ++g)
-    detail::at(assigned, grains.group(g)) += detail::at(result.labels, g) != unassigned ? 1 : 0;
+    at(assigned, grains.group(g)) += at(result.labels, g) != unassigned ? 1 : 0;
   result.lower = result.upper = result.proportions;
   std::vector<double> values(replicates.size());
   for (Index k = 0; k < result.proportions.size(); ++k) {
     std::transform(replicates.begin(), replicates.end(), values.begin(),
                    [&](const Matrix<double>& one) { return one(k); });
-    const Bounds interval =
-        interval_of(values, result.proportions(k),
-                    detail::at(assigned, k % result.proportions.rows()), confidence);
+    const Bounds interval = interval_of(values, result.proportions(k),
+                                        at(assigned, k % result.proportions.rows()), confidence);
     result.lower(k) = interval.lower;
     result.upper(k) = interval.upper;
   }
@@ -156,9 +155,9 @@ inline void add_misfits(const Grains& grains, Unmixing& result) {
   result.relative_error = relative_size(residual, size);
   result.kuiper = result.kolmogorov_smirnov = Matrix<double>::Zero(samples, layout.features());
   for (Index f = 0; f < layout.features(); ++f) {
-    const auto lists = sorted_by_group(grains, f, detail::at(layout.grids, f));
+    const auto lists = sorted_by_group(grains, f, at(layout.grids, f));
     for (Index i = 0; i < samples; ++i) {
-      const CumulativeGaps gaps(detail::at(lists, i), detail::at(layout.grids, f),
+      const CumulativeGaps gaps(at(lists, i), at(layout.grids, f),
                                 layout.marginal(result.fitted, i, f));
       result.kolmogorov_smirnov(i, f) = gaps.kolmogorov_smirnov();
       result.kuiper(i, f) = gaps.kuiper();
@@ -171,7 +170,7 @@ inline void blank_unexplained_samples(const Grains& grains, Unmixing& result) {
   Eigen::VectorXd marks = Eigen::VectorXd::Constant(result.proportions.rows(),
                                                     std::numeric_limits<double>::quiet_NaN());
   for (Index g = 0; g < grains.size(); ++g) {
-    if (detail::at(result.labels, g) != unassigned) marks(grains.group(g)) = 1;
+    if (at(result.labels, g) != unassigned) marks(grains.group(g)) = 1;
   }
   for (Matrix<double>* const shares : {&result.proportions, &result.lower, &result.upper}) {
     for (Index k = 0; k < shares->size(); ++k) (*shares)(k) *= marks(k % marks.size());
@@ -197,7 +196,7 @@ inline Unmixing run(const Grains& samples, const Grains& all, const DensityLayou
   return result;
 }
 
-}  // namespace steps
+}  // namespace detail
 
 /// Finds the sources of which the samples are mixtures, their proportions, and each grain's source.
 /// The groups of `known` are sources that stay as they are. Misuse throws InvalidArgument.
@@ -206,12 +205,13 @@ inline Unmixing unmix(const Grains& samples, const UnmixOptions& options = {},
   const detail::Stopwatch stopwatch;
   samples.validate();
   const std::optional<Grains> both =
-      known ? std::optional(steps::joined(samples, *known)) : std::nullopt;
+      known ? std::optional(detail::joined(samples, *known)) : std::nullopt;
   if (both) both->validate();
-  steps::validate(options, samples.features(), samples.group_count(),
-                  known ? known->group_count() : 0);
+  detail::validate(options, samples.features(), samples.group_count(),
+                   known ? known->group_count() : 0);
   const Grains& all = both ? *both : samples;
-  Unmixing result = steps::run(samples, all, steps::choose_layout(all, options), options, nullptr);
+  Unmixing result =
+      detail::run(samples, all, detail::choose_layout(all, options), options, nullptr);
   result.summary.seconds = stopwatch.seconds();
   return result;
 }
@@ -226,8 +226,8 @@ inline Unmixing score(const Sources& sources, const Grains& samples, UnmixOption
                    sources.layout.features());
   options.rank = sources.rank();
   options.method = sources.method;
-  steps::validate(options, samples.features(), samples.group_count(), sources.rank());
-  Unmixing result = steps::run(samples, samples, sources.layout, options, &sources);
+  detail::validate(options, samples.features(), samples.group_count(), sources.rank());
+  Unmixing result = detail::run(samples, samples, sources.layout, options, &sources);
   result.summary.seconds = stopwatch.seconds();
   return result;
 }

@@ -25,8 +25,8 @@ struct SeparationOptions {
   std::uint64_t seed = 0;
   /// 0 uses as many as OpenMP offers.
   int threads = 0;
-  /// Once this returns true, the notes are taken as they stand.
-  std::function<bool()> cancelled = {};
+  /// Once this returns false, the notes are taken as they stand.
+  std::function<bool()> callback = {};
 
   void validate() const {
     constexpr Index pitches = highest_pitch - lowest_pitch + 1;

@@ -7,8 +7,9 @@
 
 #include "btd/btd.hpp"
 #include "btd/demix/densities.hpp"
+#include "btd/demix/detail.hpp"
 
-namespace btd::demix {
+namespace btd::demix::detail {
 
 /// The densities of the samples and of any known sources, under one weighting of the grains.
 struct Observation {
@@ -66,7 +67,7 @@ class SourceCount {
         evidence.rank = rank;
       fewer = std::move(more);
     }
-    evidence.clear = evidence.rank < most && !(detail::at(evidence.curvatures, evidence.rank) < 2);
+    evidence.clear = evidence.rank < most && !(at(evidence.curvatures, evidence.rank) < 2);
     return evidence;
   }
 
@@ -101,4 +102,4 @@ class SourceCount {
   Array<double> weights_;
 };
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

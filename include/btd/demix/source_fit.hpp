@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "btd/btd.hpp"
+#include "btd/demix/detail.hpp"
 #include "btd/demix/source_count.hpp"
 #include "btd/demix/sources.hpp"
 
-namespace btd::demix {
+namespace btd::demix::detail {
 
 /// Factorizes samples' densities into proportions and sources, each on its simplices.
 class SourceFit {
@@ -86,7 +87,7 @@ class SourceFit {
     std::vector<double> sorted(counts.data(), counts.data() + counts.size());
     std::erase(sorted, 0);
     std::sort(sorted.begin(), sorted.end());
-    if (sorted.empty()) detail::refuse("no grain has values that the densities could use");
+    if (sorted.empty()) refuse("no grain has values that the densities could use");
     const double enough =
         asked_->method == UnmixMethod::paper ? sorted.front() : quantile(sorted, 0.5) / 2;
     weights_ =
@@ -108,4 +109,4 @@ class SourceFit {
   double spread_ = 0;
 };
 
-}  // namespace btd::demix
+}  // namespace btd::demix::detail

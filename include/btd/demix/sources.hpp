@@ -29,8 +29,8 @@ struct UnmixOptions {
   double confidence = 0.95;
   std::uint64_t seed = 0;
   int threads = 0;
-  /// Asked before each replicate, from any thread. Once it returns true, no more are started.
-  std::function<bool()> cancelled = {};
+  /// Asked before each replicate, from any thread. Once it returns false, no more are started.
+  std::function<bool()> callback = {};
 };
 
 /// All that it takes to score new samples.

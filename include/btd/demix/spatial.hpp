@@ -4,37 +4,40 @@
 #include <cmath>
 #include <limits>
 
+#include "btd/demix/detail.hpp"
 #include "btd/demix/map_fits.hpp"
 
 // Spatial transcriptomics: counts as a few maps, each with a profile of genes. Not part of btd.hpp.
 
 namespace btd::demix {
-namespace steps {
+namespace detail {
 
 inline void validate(const SparseTensor<float>& counts, const Matrix<double>& positions,
                      const MapOptions& options) {
   if (counts.order() != 2 || positions.cols() != 2 || positions.rows() != counts.shape()[1]) {
-    detail::refuse("the counts are ", counts.shape(), " and the positions ", positions.rows(),
-                   " x ", positions.cols(),
-                   ", but they must be genes x locations and locations x 2");
+    refuse("the counts are ", counts.shape(), " and the positions ", positions.rows(), " x ",
+           positions.cols(), ", but they must be genes x locations and locations x 2");
   }
   for (Index k = 0; k < positions.size(); ++k) {
     if (!(std::abs(positions(k)) < 1e150))
-      detail::refuse("location ", k % positions.rows(), " (from 0) has the coordinate ",
-                     positions(k), ", but must have finite ones");
+      refuse("location ", k % positions.rows(), " (from 0) has the coordinate ", positions(k),
+             ", but must have finite ones");
   }
   if (positions.rows() > 1 && positions.colwise().minCoeff() == positions.colwise().maxCoeff())
-    detail::refuse("every location has the same position");
+    refuse("every location has the same position");
   if (options.rank && *options.rank > options.genes)
-    detail::refuse("rank is ", *options.rank, ", but only ", options.genes,
-                   " genes are to be used");
+    refuse("rank is ", *options.rank, ", but only ", options.genes, " genes are to be used");
+  if (options.points && options.method != MapMethod::grid)
+    refuse("points is for the grid method, but the method is locations");
+  if (options.neighbours && options.method == MapMethod::grid)
+    refuse("neighbours is for the locations method, but the method is grid");
   const auto require_within = [](const char* name, Index value, Index least, Index most) {
     if (value < least || value > most)
-      detail::refuse(name, " is ", value, ", but must be from ", least, " to ", most);
+      refuse(name, " is ", value, ", but must be from ", least, " to ", most);
   };
   require_within("neighbours", options.neighbours.value_or(1), 1, 1000);
   require_within("genes", options.genes, 1, 50'000);
-  require_within("points", options.points, 4, 512);
+  require_within("points", options.points_in_use(), 4, 512);
   require_within("rank", options.rank.value_or(1), 1,
                  std::min({counts.shape()[0], counts.shape()[1], Index{200}}));
 }
@@ -67,7 +70,7 @@ inline void label_locations(GeneMaps& found) {
   }
 }
 
-}  // namespace steps
+}  // namespace detail
 
 /// Factorizes counts, genes by locations, given each location's x and y. Misuse throws
 /// InvalidArgument.
@@ -75,17 +78,17 @@ inline void label_locations(GeneMaps& found) {
 inline GeneMaps map_genes(SparseTensor<float> counts, const Matrix<double>& positions,
                           const MapOptions& options = {}) {
   const detail::Stopwatch stopwatch;
-  steps::validate(counts, positions, options);
-  const Expression expression(std::move(counts), options.genes);
+  detail::validate(counts, positions, options);
+  const detail::Expression expression(std::move(counts), options.genes);
   GeneMaps found{expression.genes()};
   if (options.method == MapMethod::grid) {
-    GridFit(expression, positions, options).run(found);
+    detail::GridFit(expression, positions, options).run(found);
   } else {
-    LocationFit(expression, positions, options).run(found);
+    detail::LocationFit(expression, positions, options).run(found);
   }
   if (!(found.maps.maxCoeff() > 0))
     detail::refuse("the counts are in the same proportions everywhere, so there is nothing to map");
-  steps::label_locations(found);
+  detail::label_locations(found);
   found.summary.seconds = stopwatch.seconds();
   return found;
 }

@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "btd/core/parallel.hpp"
+#include "btd/demix/detail.hpp"
 #include "btd/demix/sound.hpp"
 
 namespace btd::demix {
@@ -37,6 +38,8 @@ struct Framing {
   double rate;
   Index window = 0;
 };
+
+namespace detail {
 
 /// The short-time Fourier transform under a Hann window, a frame at a time. One for each thread.
 class FrameTransform {
@@ -94,6 +97,8 @@ class FrameTransform {
   Eigen::FFT<float> fft_;
 };
 
+}  // namespace detail
+
 /// What the notes are fitted to: a row for each frequency up to 8 kHz, and a column for each frame.
 struct Spectrogram {
   /// Magnitudes are raised to this power, so that least squares heeds weak harmonics too.
@@ -125,7 +130,7 @@ inline Spectrogram spectrogram_of(const Sound& sound, int threads = 0) {
   const float level = sound.peak();
   const int parts = detail::Threads(threads).for_work(10 * frames * framing.window);
   detail::for_each_tile({.count = frames, .parts = parts}, [&](int, Index first, Index count) {
-    FrameTransform transform(framing, level);
+    detail::FrameTransform transform(framing, level);
     for (Index t = first; t < first + count; ++t) {
       Eigen::ArrayXf power = transform.spectrum(sound.samples.col(0), t).head(bins).abs2();
       if (stereo) {

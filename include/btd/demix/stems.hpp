@@ -4,12 +4,13 @@
 #include <cmath>
 #include <vector>
 
+#include "btd/demix/detail.hpp"
 #include "btd/demix/separation.hpp"
 
 // From grouped notes to sound, by soft masks.
 
 namespace btd::demix {
-namespace steps {
+namespace detail {
 
 /// The spectra over all `bins`. A low floor under each gives the noise between the harmonics, and
 /// all that lies above the spectrogram, to the notes that sound at the time.
@@ -53,27 +54,27 @@ inline Matrix<float> masks_in_frame(const Matrix<float>& spectra, const Matrix<f
   return masks;
 }
 
-}  // namespace steps
+}  // namespace detail
 
 /// Shares out every bin of the mix's transform among the instruments, so the stems sum to the mix.
 inline std::vector<Sound> stems_of(const Sound& mix, const Notes& notes, const NoteGroups& groups,
                                    int threads = 0) {
   const Framing framing(mix.rate);
   const Index frames = framing.frames(mix.length());
-  const Matrix<float> spectra = steps::spectra_for_masks(notes, framing.bins());
-  const Matrix<float> power = smoothed_in_time(notes.activations.cwiseAbs2(), 3);
+  const Matrix<float> spectra = detail::spectra_for_masks(notes, framing.bins());
+  const Matrix<float> power = detail::smoothed_in_time(notes.activations.cwiseAbs2(), 3);
   std::vector<Sound> stems(static_cast<std::size_t>(groups.shares.cols()));
   for (Sound& stem : stems) stem = {Matrix<float>::Zero(mix.length(), mix.channels()), mix.rate};
   const float level = mix.peak();
   // Frames overlap, so only the channels can be written side by side.
   const int parts = std::min(detail::Threads(threads).limit(), static_cast<int>(mix.channels()));
   detail::for_each_tile({mix.channels(), 1, 1, parts}, [&](int, Index channel, Index) {
-    FrameTransform transform(framing, level);
+    detail::FrameTransform transform(framing, level);
     for (Index t = -1; t <= frames; ++t) {
       const Index fitted = std::clamp<Index>(t, 0, frames - 1);
       const Matrix<float> masks =
-          steps::masks_in_frame(spectra, steps::shares_in_frame(groups, power.col(fitted)),
-                                notes.activations.col(fitted));
+          detail::masks_in_frame(spectra, detail::shares_in_frame(groups, power.col(fitted)),
+                                 notes.activations.col(fitted));
       const Eigen::ArrayXcf spectrum = transform.spectrum(mix.samples.col(channel), t);
       for (Index k = 0; k < masks.cols(); ++k) {
         transform.add_inverse(spectrum * masks.col(k).array(), t,
