@@ -29,7 +29,7 @@ int main() {
   const auto objective = btd::Objective(Y).with_loss(Cauchy{}).with_nan_missing();
   const auto fit = btd::factorize<btd::CP>(objective, 2, btd::nonnegative);
 
-  const double score = btd::compare(fit.model, truth).score;
+  const double score = btd::compare(fit.model, truth).match_score;
   std::cout << fit.summary << "match with the truth " << score << '\n';
   return score > 0.99 ? 0 : 1;
 }

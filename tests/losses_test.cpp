@@ -124,6 +124,19 @@ TEST_CASE("cross-validation finds the rank of bits", "[objective]") {
   CHECK(result.summary.stop_reason == StopReason::converged);
 }
 
+TEST_CASE("cross-validation that is cut short returns its best trial", "[objective]") {
+  const Problem problem = Problem::noisy(GENERATE(cp(), tucker1()), {30, 25, 20}, 2);
+  int trials = 0;
+  const auto until_fourth_trial = [&](const Progress& progress) {
+    trials += progress.iteration == 0 ? 1 : 0;
+    return trials < 4;
+  };
+  const Result result = solve(problem, {}, {.callback = until_fourth_trial}, {},
+                              RankSearch{8, KneeEstimator::cross_validation});
+  CHECK(result.summary.stop_reason == StopReason::cancelled);
+  CHECK(problem.relative_error(result.factors) <= 0.052);
+}
+
 TEST_CASE("KL takes subnormal entries and rounding dust for zeros, and refuses the rest",
           "[objective]") {
   Problem problem = with_zeros(proportions(tucker1(), {9, 8, 7}), 0.3);

@@ -36,6 +36,37 @@ TEST_CASE("a matrix with few entries in each row does not run off in its gaps", 
         0.02);
 }
 
+TEST_CASE("a fit that runs off in its gaps starts again", "[objective]") {
+  int stuck = 0;
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    CAPTURE(seed);
+    Problem problem{cp(), Array<double>({15, 12, 10}), 3, Feasible::anything};
+    Factors planted = problem.random_factors(0);
+    Random random(seed);
+    for (auto& factor : planted)
+      for_each_entry(factor.values.view(), [&](double& x) { x = random.normal(); });
+    const Array<double> clean = problem.data = naive_full(planted);
+    problem.add_noise(0.02);
+    const Terms terms{.weights = random_mask(clean.shape(), 0.8, seed)};
+    CHECK(relative_distance(naive_full(solve(problem, terms).factors), clean) <= 1);
+    // A fit that a limit cuts short gets no second start.
+    stuck +=
+        solve(problem, terms, {.tolerance = 0, .max_iterations = 150}).summary.runs_off_in_gaps;
+  }
+  CHECK(stuck > 0);
+}
+
+TEST_CASE("gaps that hide the largest entries are filled with them, and reported", "[objective]") {
+  const Problem problem{
+      tucker1(),
+      tabulate({12, 30}, [](const Shape& at) { return std::pow(1.5, at[0] + at[1] % 12); }), 1};
+  const Array<double> mask =
+      tabulate({12, 30}, [](const Shape& at) { return at[0] + at[1] % 12 < 18; });
+  const Result result = solve(problem, {.weights = mask});
+  CHECK(relative_distance(naive_full(result.factors), problem.data) <= 1e-3);
+  CHECK(result.summary.runs_off_in_gaps);
+}
+
 TEST_CASE("what a missing entry holds has no effect", "[objective]") {
   Problem problem = proportions(GENERATE(from_range(models())), {9, 8, 7});
   const LossName loss = GENERATE(LossName::l2, LossName::kl);

@@ -99,7 +99,7 @@ TEST_CASE("Matching sees through order, scale and pairs of signs", "[matching]")
   CHECK(found.matchings.at(0).partners == std::vector<Index>{1, -1, 0});
   CHECK(found.matchings[0].scores[0] == Approx(0.5));
   CHECK(found.matchings[0].scores[2] == Approx(1));
-  CHECK(found.score == Approx(0.75));
+  CHECK(found.match_score == Approx(0.75));
   check_refusal([&] { compare(first, CP<double>({9, 8, 6}, 3)); }, {"7 x 3", "6 x 3"});
 }
 
@@ -111,7 +111,7 @@ TEST_CASE("Tucker's components are matched mode by mode", "[matching]") {
   const Comparison found = compare(first, second);
   CHECK(found.matchings.at(0).partners == std::vector<Index>{0, 1, 2});
   CHECK(found.matchings.at(1).partners == std::vector<Index>{2, 1, 0});
-  CHECK(found.score == Approx(1));
+  CHECK(found.match_score == Approx(1));
 }
 
 TEST_CASE("Explained variance and residuals agree with naive loops", "[diagnostics]") {

@@ -88,7 +88,7 @@ report::Markup trust_section(const FactorizeRun& run) {
   }
   if (result.comparison) {
     words += report::paragraph("The match score with the earlier run is " +
-                               significant(result.comparison->score, 3) +
+                               significant(result.comparison->match_score, 3) +
                                ", where 1 is the same components.");
     figures += comparison_figures(*result.comparison);
   }

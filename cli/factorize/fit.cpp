@@ -57,16 +57,20 @@ FitResult fit_as(const Objective<S>& data, const FitRequest& request) {
                    .stats = std::move(fit.stats),
                    .diagnostics = diagnose(fit.model, data, request.options.threads),
                    .traffic = traffic};
+  if (result.summary.missing_entries > 0 && !team()) result.filled = fill_gaps(fit.model, data);
   if constexpr (requires { core_consistency(fit.model, data); }) {
+    // Data that is filled already spares it a second filling.
+    const Objective<S> whole =
+        result.filled ? Objective<S>(std::get<Array<S>>(*result.filled)) : data;
     if (!data.is_sparse())
-      result.core_consistency = core_consistency(fit.model, data, request.options.threads);
+      result.core_consistency = core_consistency(fit.model, whole, request.options.threads);
   }
   if (team()) {
     if (const auto whole = detail::whole_model(fit.model, data.entries()))
       keep_factors(*whole, request, result);
     return result;
   }
-  if (result.summary.missing_entries > 0) result.filled = fill_gaps(fit.model, data);
+
   keep_factors(fit.model, request, result);
   return result;
 }

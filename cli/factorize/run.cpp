@@ -41,6 +41,10 @@ std::vector<std::string> FactorizeRun::warnings() const {
                         " of the factors without any observed entry, so the values there, and "
                         "those filled in from them, are only guesses.");
   }
+  if (summary.runs_off_in_gaps)
+    sentences.emplace_back(
+        "The values filled in are far larger than the observed ones; unless the large entries are "
+        "the missing ones, lower the rank, or add a constraint or a penalty.");
   if (summary.missing_entries > 0 && !result.filled)
     sentences.emplace_back(
         "There is no filled.npy, since no process holds all the data; the factors give the missing "

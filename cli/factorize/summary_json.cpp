@@ -65,7 +65,7 @@ Json evidence_json(const FitResult& result) {
         {{"relative_error", start.relative_error}, {"match_score", start.match_score}});
   Json comparison;
   if (result.comparison) {
-    comparison["match_score"] = result.comparison->score;
+    comparison["match_score"] = result.comparison->match_score;
     for (const Matching& matching : result.comparison->matchings)
       comparison["matchings"].push_back(
           {{"partners", matching.partners}, {"scores", matching.scores}});

@@ -7,6 +7,7 @@
 #include "btd/models/cp.hpp"
 #include "btd/models/tucker.hpp"
 #include "btd/models/tucker1.hpp"
+#include "btd/objectives/gradient_check.hpp"
 #include "btd/strategies/core_consistency.hpp"
 #include "btd/strategies/diagnostics.hpp"
 #include "btd/strategy.hpp"

@@ -90,6 +90,8 @@ inline double largest_of(const Team* team, double value) {
   return team != nullptr ? team->largest(value) : value;
 }
 
+inline double smallest_of(const Team* team, double value) { return -largest_of(team, -value); }
+
 inline bool any_of(const Team* team, bool holds) { return largest_of(team, holds ? 1 : 0) > 0; }
 
 /// Whether this is the first of the processes that have the largest value.

@@ -44,7 +44,7 @@ class CheckpointFolder final : public Checkpoints {
       waiting = serial_of(waiting_beside(path), team);
     });
     const auto complete = static_cast<std::int64_t>(
-        -largest_of(team, -static_cast<double>(std::max(placed, waiting))));
+        smallest_of(team, static_cast<double>(std::max(placed, waiting))));
     check_together(team, [&] {
       if (placed > complete)
         refuse("another process lacks its part of the checkpoint '", path.string(),

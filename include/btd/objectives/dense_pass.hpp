@@ -68,7 +68,7 @@ class DensePass final : public EntryPass<S> {
       const MatrixRef<S> T = scratch_matrix<S, DensePass>(count, X.cols);
       fill(T, 0);
       for_each_block(
-          {fibre, count}, 0, X, true, [](MatrixRef<const S> /*Z*/) {},
+          {fibre, count}, 0, X, RowSums::gradient, [](MatrixRef<const S> /*Z*/) {},
           [&](const Block& block) {
             const auto product =
                 block.rows_down ? kernels::multiply_transposed<S> : kernels::multiply<S>;
@@ -90,11 +90,13 @@ class DensePass final : public EntryPass<S> {
     bool rows_down;
     MatrixRef<const S> first;   ///< The losses, or their derivatives.
     MatrixRef<const S> second;  ///< Their curvatures.
+    MatrixRef<const S> ahead;   ///< The data of the next block.
 
     /// out += this matrix, as rows by fibres, times F.
-    void add_product(MatrixRef<S> out, MatrixRef<const S> matrix, MatrixRef<const S> F) const {
+    void add_product(MatrixRef<S> out, MatrixRef<const S> matrix, MatrixRef<const S> F,
+                     MatrixRef<const S> fetched = {}) const {
       const auto product = rows_down ? kernels::multiply<S> : kernels::multiply_transposed<S>;
-      product(out.middle_rows(row, rows), matrix, F, 1, kernels::Into::add, {});
+      product(out.middle_rows(row, rows), matrix, F, 1, kernels::Into::add, fetched);
     }
   };
 
@@ -128,21 +130,22 @@ class DensePass final : public EntryPass<S> {
       if (sums != RowSums::none)
         block.add_product(out.middle_cols(0, slopes ? free : 1), block.first, slopes ? Z : right);
       if (sums == RowSums::hessian)
-        block.add_product(out.middle_cols(free, right.cols), block.second, right);
+        block.add_product(out.middle_cols(free, right.cols), block.second, right, block.ahead);
     };
     for (Index k = 0; k < fibres.count; k += width) {
-      misfit += for_each_block({fibres[k], std::min(width, fibres.count - k)}, first, X, slopes,
-                               open, add);
+      misfit +=
+          for_each_block({fibres[k], std::min(width, fibres.count - k)}, first, X, sums, open, add);
     }
     return misfit;
   }
 
   /// Calls `open(Z)` for these fibres, and then `visit(block)` down X.
   template <class Open, class Visit>
-  Misfit for_each_block(Fibres fibres, Index first, MatrixRef<const S> X, bool slopes, Open open,
+  Misfit for_each_block(Fibres fibres, Index first, MatrixRef<const S> X, RowSums sums, Open open,
                         Visit visit) const {
     thread_local MatrixBuffer<S> spare;
     thread_local MatrixBuffer<S> transposed;
+    const bool slopes = sums >= RowSums::gradient;
     const MatrixRef<const S> Z = sources_.rows(fibres, spare);
     open(Z);
     const bool rows_down = Y_.before == 1 && X.rows >= 16;
@@ -164,13 +167,32 @@ class DensePass final : public EntryPass<S> {
                                    ? gather({weights_, Y_.before, Y_.length, Y_.after}, fibres,
                                             first + row, rows_down, array(3))
                                    : nullptr;
+      const MatrixRef<const S> ahead =
+          row + count < X.rows
+              ? entries_near(fibres, first + row + count, height, rows_down)
+              : entries_near({fibres.first + fibres.count, fibres.count}, first, height, rows_down);
+      // The longest product fetches the next block.
       kernels::multiply(array(0), rows_down ? X.middle_rows(row, count) : Z,
-                        rows_down ? right : right.middle_cols(row, count));
+                        rows_down ? right : right.middle_cols(row, count), 1,
+                        kernels::Into::overwrite,
+                        sums == RowSums::hessian ? MatrixRef<const S>{} : ahead);
       misfit +=
           this->apply_loss({data, weights, array(0).data, slopes ? array(1).data : nullptr, size});
-      visit(Block{row, count, rows_down, array(0), array(1)});
+      visit(Block{row, count, rows_down, array(0), array(1), ahead});
     }
     return misfit;
+  }
+
+  /// Memory that holds most of a block, for prefetching only.
+  [[nodiscard]] MatrixRef<const S> entries_near(Fibres fibres, Index row, Index rows,
+                                                bool rows_down) const {
+    if (Y_.decoder || fibres.first >= Y_.fibres()) return {};
+    const Index skipped = fibres.first % Y_.before;
+    const S* const slab = Y_.data + (fibres.first - skipped) * Y_.length + row * Y_.before;
+    if (rows_down) return {slab, rows, fibres.count, Y_.length};
+    if (fibres.count <= Y_.before) return {slab + skipped, fibres.count, rows, Y_.before};
+    return {slab, Y_.before * rows, divide_up(skipped + fibres.count, Y_.before),
+            Y_.before * Y_.length};
   }
 
   /// A block's entries without gaps: in place, or else copied to `spare`.

@@ -95,14 +95,15 @@ class Huber : public OnVectors<Huber> {
  public:
   /// The threshold is in the units of the data. Unset, it is a tenth of the data's mean magnitude,
   /// outliers aside.
-  constexpr explicit Huber(std::optional<double> threshold = {}) : threshold_(threshold) {
+  constexpr explicit Huber(std::optional<double> threshold = {})
+      : fixed_(threshold.value_or(0)), share_(threshold ? 0 : 0.1) {
     if (threshold && !(*threshold > 0 && *threshold < std::numeric_limits<double>::infinity())) {
       detail::refuse("Huber's threshold is ", *threshold, ", but must be positive and finite");
     }
   }
 
   [[nodiscard]] detail::LossTraits traits() const {
-    return {.name = threshold_ ? detail::text("huber(", *threshold_, ")") : "huber",
+    return {.name = fixed_ > 0 ? detail::text("huber(", fixed_, ")") : "huber",
             .degree = 2,
             .majorized = true,
             .robust = true};
@@ -126,10 +127,12 @@ class Huber : public OnVectors<Huber> {
  private:
   template <Real S>
   [[nodiscard]] S threshold(const detail::LossScales<S>& scales) const {
-    return threshold_ ? static_cast<S>(*threshold_ * scales.data_scale) : scales.typical / 10;
+    return static_cast<S>(fixed_ * scales.data_scale + share_ * scales.typical);
   }
 
-  std::optional<double> threshold_;
+  // One of these is 0. A branch between them would make g++ 12 compile the loss lane by lane.
+  double fixed_;
+  double share_;  ///< Of the typical magnitude.
 };
 
 /// y log(y / m) - y + m, for counts. Where m falls by no more than two thirds, the loss stays below

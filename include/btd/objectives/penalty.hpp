@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "btd/core/factor_id.hpp"
 #include "btd/core/shape.hpp"
@@ -65,4 +66,14 @@ struct FactorPenalty {
   Penalty penalty;
 };
 
+namespace detail {
+
+/// Tells one list of penalties from another.
+inline std::string describe(const std::vector<FactorPenalty>& penalties) {
+  std::string listed;
+  for (const auto& [factor, penalty] : penalties) listed += factor.name() + penalty.name();
+  return listed;
+}
+
+}  // namespace detail
 }  // namespace btd

@@ -39,7 +39,7 @@ struct Comparison {
   /// One; or for Tucker, whose modes have components of their own, one for each mode.
   std::vector<Matching> matchings = {};
   /// The factor match score: the mean of all pairs' scores.
-  double score = 0;
+  double match_score = 0;
 };
 
 /// Where a fit's error lies.

@@ -62,6 +62,9 @@ struct Summary {
   double relative_error = 0;
   double objective = 0;
   Index missing_entries = 0;
+  /// The model is far larger in the gaps than the data is elsewhere, so its values there are
+  /// suspect.
+  bool runs_off_in_gaps = false;
   /// The wall time of the whole call.
   double seconds = 0;
   /// The most threads that the fit could use.

@@ -20,6 +20,7 @@ struct Survey {
   double highest = -std::numeric_limits<double>::infinity();
   double sum = 0;
   double magnitudes = 0;
+  double squares = 0;
   Index count = 0;
 
   void add(double y) {
@@ -27,15 +28,17 @@ struct Survey {
     highest = std::max(highest, y);
     sum += y;
     magnitudes += std::abs(y);
+    squares += y * y;
     ++count;
   }
 
   /// Takes in the other processes' facts.
   void share(const Team* team) {
-    lowest = -largest_of(team, -lowest);
+    lowest = smallest_of(team, lowest);
     highest = largest_of(team, highest);
     sum = total(team, sum);
     magnitudes = total(team, magnitudes);
+    squares = total(team, squares);
     count = static_cast<Index>(total(team, static_cast<double>(count)));
   }
 
@@ -110,6 +113,25 @@ void require_entries(const DataRef<S>& Y, Counts counts, const Survey& survey,
   });
 }
 
+/// Of the entries that have weight, and are not NaN if that is missing.
+template <Real S>
+Survey survey_entries(const DataRef<S>& Y, const S* weights, bool nan_is_missing) {
+  constexpr Index longest = 1024;
+  Survey survey;
+  S kept[longest];
+  for (Index first = 0, size = Y.size(); first < size; first += longest) {
+    const Index length = std::min(longest, size - first);
+    const S* const values = Y.run(first, length);
+    Index count = 0;
+    for (Index k = 0; k < length; ++k) {
+      kept[count] = values[k];
+      count += is_observed<S>(nan_is_missing ? values[k] : 0, weights, first + k) ? 1 : 0;
+    }
+    for (Index k = 0; k < count; ++k) survey.add(kept[k]);
+  }
+  return survey;
+}
+
 /// Completes terms that have their dense data and weights.
 template <Real S>
 void survey_dense(ObjectiveTerms<S>& terms, const LossTraits& loss, bool nan_is_missing) {
@@ -120,26 +142,27 @@ void survey_dense(ObjectiveTerms<S>& terms, const LossTraits& loss, bool nan_is_
     return (weights == nullptr || weights[offset] > 0) && !(nan_is_missing && std::isnan(y));
   };
 
-  Survey survey;
-  Y.for_each_value([&](Index offset, S y) {
-    if (counts(offset, y)) survey.add(y);
-  });
+  Survey survey = survey_entries(Y, weights, nan_is_missing);
   survey.share(Y.slab.team);
   require_entries(Y, counts, survey, loss);
 
   terms.missing = Y.whole_size() - survey.count;
   terms.mean_magnitude = survey.magnitudes / static_cast<double>(survey.count);
+  terms.mean_square = survey.squares / static_cast<double>(survey.count);
   terms.least_magnitude = std::max(survey.lowest, 0.0);
   const Bounds fences = loss.robust ? fences_of(Y, counts) : Bounds{};
   if (terms.missing == 0 && fences.contains({survey.lowest, survey.highest})) return;
 
   terms.filled = Array<S>(Y.shape(), Y.storage());
   const auto mean = static_cast<S>(survey.sum / static_cast<double>(survey.count));
+  const auto low = static_cast<S>(fences.lower);
+  const auto high = static_cast<S>(fences.upper);
+  S* const filled = terms.filled.data();
   double magnitudes = 0;
   Y.for_each_value([&](Index offset, S y) {
-    const S kept = terms.filled.data()[offset] = std::clamp(
-        counts(offset, y) ? y : mean, static_cast<S>(fences.lower), static_cast<S>(fences.upper));
-    magnitudes += counts(offset, y) ? std::abs(kept) : 0;
+    const S kept = filled[offset] =
+        std::min(std::max(observed_or(mean, y, weights, offset), low), high);
+    magnitudes += std::abs(kept) * static_cast<S>(is_observed(y, weights, offset));
   });
   terms.mean_magnitude = total(Y.slab.team, magnitudes) / static_cast<double>(survey.count);
 }

@@ -72,7 +72,7 @@ class ConeWidening {
     S t = std::numeric_limits<S>::max();
     for (Index i = 0; i < x.rows && t > 0; ++i)
       t = y(i, 0) > 0 ? std::min(t, x(i, 0) / y(i, 0)) : t;
-    t = static_cast<S>(-largest_of(layout.slab.team, -t));
+    t = static_cast<S>(smallest_of(layout.slab.team, t));
     if (t == 0) return 0;
     // Taking little of x is not worth a pass over B, and taking it all would kill it.
     const double offered = layout.total(kernels::squared_norm<S>(y));

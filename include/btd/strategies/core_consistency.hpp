@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "btd/models/cp.hpp"
-#include "btd/strategies/diagnostics.hpp"
+#include "btd/strategies/fill_gaps.hpp"
 #include "btd/strategies/matching.hpp"
 
 namespace btd {
@@ -60,7 +60,7 @@ double core_consistency(const CP<S, Order>& model, const Data& Y, int threads = 
   detail::DataRef<S> data = task.terms->observed;
   Array<S> filled;
   if (task.terms->missing > 0) {
-    filled = fill_gaps(model, Objective(Y));
+    filled = detail::with_gaps_filled(model, task);
     data = {filled.view(), {}, data.slab};
   }
   return detail::core_consistency_of(model.matrices(), data, detail::Threads(task.options.threads));

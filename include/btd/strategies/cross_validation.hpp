@@ -57,6 +57,13 @@ class CrossValidation {
     return curves;
   }
 
+  /// The latest trial at these ranks, as a start. Empty if there was none.
+  [[nodiscard]] std::vector<Given> start_at(const Shape& ranks) const {
+    const auto found = std::find_if(starts_.rbegin(), starts_.rend(),
+                                    [&](const auto& start) { return start.first == ranks; });
+    return found != starts_.rend() ? found->second : std::vector<Given>();
+  }
+
  private:
   static constexpr double exact = 10 * KneeScales().exact;
 
@@ -95,16 +102,18 @@ class CrossValidation {
     return part;
   }
 
-  /// The pick is the lowest rank within 1% of the best.
+  /// The pick is the lowest rank within 1% of the best, or within a standard error if that is more.
   template <std::invocable<Index> RanksAt>
   RankEvidence curve(Index most, RanksAt ranks_at) {
     constexpr Index patience = 3;
+    const auto count = static_cast<double>(training_.data.whole_size() - held_out_->missing);
+    const double slack = 1 + std::max(0.01, 1 / std::sqrt(2 * count));
     RankEvidence evidence{{1}};
     std::vector<double>& errors = evidence.errors;
     for (Index rank = 1; rank <= most && !(interrupted_ && rank > 1); ++rank) {
       errors.push_back(error_at(ranks_at(rank)));
       const double enough =
-          std::max(1.01 * *std::min_element(errors.begin() + 1, errors.end()), exact);
+          std::max(slack * *std::min_element(errors.begin() + 1, errors.end()), exact);
       evidence.rank = std::find_if(errors.begin() + 1, errors.end(),
                                    [&](double error) { return error <= enough; }) -
                       errors.begin();
@@ -122,6 +131,7 @@ class CrossValidation {
     trial.options.tolerance = 1e-4;
     const Solved<S> solver = solve(std::move(trial));
     interrupted_ = is_interruption(solver->summary().stop_reason);
+    if (training_.options.given.empty()) starts_.emplace_back(ranks, solver->as_start(false));
     const std::unique_ptr<LocalModel<S>> test = general_objective(solver->workspace(), *held_out_);
     const ObjectiveValue found = test->exact_value();
     // One prediction on the edge of a loss's domain would outweigh all the rest.
@@ -135,6 +145,7 @@ class CrossValidation {
   Task<S> training_;
   RankSearch search_;
   std::shared_ptr<ObjectiveTerms<S>> held_out_;
+  std::vector<std::pair<Shape, std::vector<Given>>> starts_;
   std::uint64_t trials_ = 0;
   bool interrupted_ = false;
 };

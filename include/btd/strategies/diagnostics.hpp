@@ -8,16 +8,13 @@
 #include "btd/models/cp.hpp"
 #include "btd/models/stated_subproblems.hpp"
 #include "btd/solve/units.hpp"
+#include "btd/strategies/fill_gaps.hpp"
 #include "btd/strategies/matching.hpp"
 #include "btd/strategies/objective.hpp"
 
 namespace btd {
 
 namespace detail {
-
-inline void require_fitted_shape(const Shape& data, const Shape& model) {
-  if (data != model) refuse("the data has shape ", data, ", but the model has shape ", model);
-}
 
 /// Every model is A Z' along mode 0. This is Z, with a row for each of the data's fibres.
 template <Model M, Real S>
@@ -54,7 +51,8 @@ void add_misfits(const kernels::Unfolding<S>& Y, Index first_sample, MatrixIn<S>
   kernels::multiply(E, Z, transpose_into(transposed, A), Y.scale);
   Y.copy_block(first_fibre, first_sample, data);
   for (Index k = 0; has_gaps && k < Z.rows * A.rows; ++k) {
-    if (std::isnan(data.data[k])) data.data[k] = E.data[k] = 0;
+    E.data[k] *= static_cast<S>(is_observed<S>(data.data[k], nullptr, k));
+    data.data[k] = observed_or<S>(0, data.data[k], nullptr, k);
   }
   for (Index i = 0; i < A.rows; ++i) {
     sums(i, 0) += kernels::squared_distance<S>(data.col(i), E.col(i), Y.scale);
@@ -81,13 +79,6 @@ inline Diagnostics diagnostics_from(MatrixRef<const double> sums) {
   for (Index c = 2; c < sums.cols; ++c)
     found.explained_variance.push_back(std::reduce(&sums(0, c), &sums(0, c) + sums.rows) / all);
   return found;
-}
-
-/// Gives every missing entry of Y, which lies as the data does, the value `filler(index)`.
-template <Real S, std::invocable<Index> Filler>
-void overwrite_missing(const ObjectiveTerms<S>& terms, S* Y, Filler filler) {
-  terms.observed.for_each_value(
-      [&](Index k, S y) { Y[k] = is_observed(y, terms.weights, k) ? y : filler(k); });
 }
 
 /// Leaves in `all` a row of `add_misfits`' sums for each sample. If Y `has_gaps`, they are NaN.
@@ -172,16 +163,6 @@ Diagnostics diagnose_sparse(Task<S>& task,
   return diagnostics_from(sums);
 }
 
-/// A task that holds the data, and is not for solving.
-template <Model M, Input Data>
-Task<typename M::Scalar> stated(const M& model, const Data& Y, int threads) {
-  require_fitted_shape(shape_of(Y), model.shape());
-  Task<typename M::Scalar> task{
-      subproblems_of<M>, {}, model.ranks().for_any_shape(), {.threads = threads}, {}};
-  Objective(Y).state(task);
-  return task;
-}
-
 }  // namespace detail
 
 /// Measures a Tucker1, CP or Tucker model against the observed entries of its data, in one pass.
@@ -197,16 +178,6 @@ Diagnostics diagnose(const M& model, const Data& Y, int threads = 0) {
   detail::MatrixBuffer<S> sources;
   return detail::diagnose_dense<S>(task, detail::matrix_argument(model.factor(mode(0)), weights),
                                    detail::sources_of<M, S>(model, task.data, sources));
-}
-
-/// The data, with the model's values in place of its missing entries.
-template <Model M, int Order>
-Array<typename M::Scalar> fill_gaps(const M& model, const Objective<typename M::Scalar, Order>& Y) {
-  if (Y.is_sparse()) detail::refuse("sparse data has no gaps to fill");
-  const auto task = detail::stated(model, Y, 0);
-  Array<typename M::Scalar> filled(const_view(model.full()), task.data.storage());
-  detail::overwrite_missing(*task.terms, filled.data(), [&](Index k) { return filled.data()[k]; });
-  return filled;
 }
 
 }  // namespace btd

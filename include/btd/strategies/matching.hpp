@@ -109,10 +109,10 @@ Comparison compare_factors(const Factors& first_factors, const Factors& second_f
   }
   double pairs = 0;
   for (const Matching& matching : comparison.matchings) {
-    for (const double score : matching.scores) comparison.score += score;
+    for (const double score : matching.scores) comparison.match_score += score;
     for (const Index partner : matching.partners) pairs += partner >= 0 ? 1 : 0;
   }
-  comparison.score /= pairs;
+  comparison.match_score /= pairs;
   return comparison;
 }
 

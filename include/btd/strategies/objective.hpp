@@ -141,10 +141,8 @@ class Objective {
   }
 
   [[nodiscard]] std::string description() const {
-    std::string listed = detail::text(loss_ ? loss_->traits().name : "", squares_ != nullptr,
-                                      weights_ || mask_, nan_is_missing_);
-    for (const auto& [factor, penalty] : penalties_) listed += factor.name() + penalty.name();
-    return listed;
+    return detail::text(loss_ ? loss_->traits().name : "", squares_ != nullptr, weights_ || mask_,
+                        nan_is_missing_, detail::describe(penalties_));
   }
 
   void state_dense(Terms& terms) const {

@@ -44,10 +44,7 @@ class RankFinder {
   }
 
   /// The trial at the rank found, as a start. Empty if there was none.
-  std::vector<Given> take_start() {
-    const Index rank = task_->ranks.values()[0];
-    return rank <= std::ssize(starts_) ? std::move(at(starts_, rank - 1)) : std::vector<Given>();
-  }
+  std::vector<Given> take_start() { return std::move(start_); }
 
  private:
   static constexpr double exact = KneeScales().exact;
@@ -75,11 +72,13 @@ class RankFinder {
   std::vector<RankEvidence> cross_validate(bool per_mode) {
     Shape most = per_mode ? task_->data.whole_shape() : Shape{trivial_rank(factor_sizes())};
     for (int d = 0; d < most.order(); ++d) most[d] = std::min(most[d], search_.max_rank);
-    std::vector<RankEvidence> curves = CrossValidation<S>(*task_, search_).find(most, per_mode);
+    CrossValidation<S> validation(*task_, search_);
+    std::vector<RankEvidence> curves = validation.find(most, per_mode);
     for (const Given& given : task_->options.given)
       curves.front().rank = std::max(curves.front().rank, given.components());
     for (int d = 0; d < most.order(); ++d) most[d] = at(curves, d).rank;
     task_->ranks = most;
+    start_ = validation.start_at(most);
     return curves;
   }
 
@@ -115,6 +114,7 @@ class RankFinder {
       evidence.rank = std::max(evidence.rank, given.components());
     }
     task_->ranks = evidence.rank;
+    if (evidence.rank <= std::ssize(starts_)) start_ = std::move(at(starts_, evidence.rank - 1));
     return evidence;
   }
 
@@ -215,6 +215,7 @@ class RankFinder {
   typename Subproblems<S>::Structure structure_;
   std::vector<double> errors_;  ///< At ranks 1, 2, ...
   std::vector<std::vector<Given>> starts_;
+  std::vector<Given> start_;
   Index least_rank_ = 0;  ///< That the constraints allow; 0 until one is found.
   std::string refusal_;
   std::uint64_t trials_ = 0;

@@ -29,7 +29,7 @@ class Restarts {
     Restarts all(count);
     for_each_tile({count, 1, 1, side_by_side ? threads : 1},
                   [&](int /*part*/, Index k, Index /*one*/) {
-                    Task<S> run = k == 0 ? first : varied(task, k);
+                    Task<S> run = k == 0 ? first : task.started_afresh(k);
                     if (side_by_side) run.options.threads = 1;
                     all.run(k, std::move(run), continuous);
                   });
@@ -50,14 +50,6 @@ class Restarts {
   /// Starts that end alike but for rounding tie, and the earliest wins.
   static float rounded_score(const Solver<S>& solver) {
     return std::abs(solver.score()) > 1e-24 ? static_cast<float>(solver.score()) : 0;
-  }
-
-  /// Starts that read the data would all be alike, and so would starts that the user gave.
-  static Task<S> varied(Task<S> task, Index k) {
-    task.options.seed = Random(task.options.seed).bits() + static_cast<std::uint64_t>(k);
-    task.options.start = Start::random;
-    std::erase_if(task.options.given, [](const Given& given) { return !given.frozen; });
-    return task;
   }
 
   void run(Index k, Task<S> task, ModeSet continuous) {
@@ -94,7 +86,7 @@ class Restarts {
       if (ending.factors.empty()) continue;
       summary.starts.push_back(
           {ending.relative_error,
-           compare_factors(at(endings_, best_index_).factors, ending.factors, shared).score});
+           compare_factors(at(endings_, best_index_).factors, ending.factors, shared).match_score});
     }
     return std::move(best_);
   }

@@ -122,9 +122,7 @@ Task<S> with_checkpoints(Task<S> task, const Strategy& strategy) {
                      digest_of_data(task)};
   for (const Given& given : task.options.given) asked.settings += describe(given);
   if (task.has_loss()) asked.settings += task.terms->loss->traits().name;
-  for (std::size_t k = 0; task.terms && k < task.terms->penalties.size(); ++k)
-    asked.settings +=
-        task.terms->penalties[k].factor.name() + task.terms->penalties[k].penalty.name();
+  if (task.terms) asked.settings += describe(task.terms->penalties);
   task.resumption = [checkpoints = strategy.checkpoints, asked](Solver<S>& solver) {
     return std::make_unique<CheckpointedFit<S>>(solver, checkpoints, asked);
   };

@@ -63,7 +63,14 @@ class Solver {
   /// Writes a factor in the units of the data.
   void write_factor(FactorId id, const TensorRef<S>& to) const {
     const int f = workspace_.index_of(id);
-    copy(workspace_.factors().tensor(f), to, workspace_.state(f).unit);
+    const TensorRef<const S> from = workspace_.factors().tensor(f);
+    const int cut = static_cast<int>(modes_by_stride(to.strides())[to.order() - 1]);
+    const Index slices = to.shape()[cut];
+    for_each_tile({slices, slices, 1, workspace_.factors().threads().for_work(to.size())},
+                  [&](int /*part*/, Index first, Index count) {
+                    copy(from.slice(cut, first, count), to.slice(cut, first, count),
+                         workspace_.state(f).unit);
+                  });
   }
 
   /// The factors, as another fit can start from them. A streamed one is large, and the others
@@ -116,7 +123,7 @@ class Solver {
       std::array<Index, max_order + 1> given{};
       for (int f = 0; f < workspace_.size() && task_.has_loss(); ++f)
         at(given, f) = given_.components(workspace_, f);
-      objective_->enter_domain(given.data());
+      objective_->enter_domain(given.data(), task_.guidance);
     }
     rescale_all(workspace_);
   }
@@ -240,6 +247,13 @@ class Solver {
     return is_interruption(reason) ? std::optional(reason) : std::nullopt;
   }
 
+  /// Whether the model's mean square, gaps included, is over twice that of the observed entries.
+  bool outgrows_observed_entries() {
+    const double squared = workspace_.squared_model_norm(workspace_.index_of(mode(0))) *
+                           workspace_.data_unit() * workspace_.data_unit();
+    return squared > 2 * task_.terms->mean_square * static_cast<double>(task_.data.whole_size());
+  }
+
   [[gnu::cold]] void conclude(StopReason reason) {
     Summary& result = summary();
     result_ = task_.is_trial && !task_.has_loss() ? workspace_.value() : descent_.exact_objective();
@@ -248,6 +262,7 @@ class Solver {
     result.relative_error = result_.relative_error;
     result.objective = workspace_.in_data_units(result_.value);
     result.missing_entries = task_.terms ? task_.terms->missing : 0;
+    result.runs_off_in_gaps = result.missing_entries > 0 && outgrows_observed_entries();
     result.threads = workspace_.factors().threads().limit();
     result.dead_components = count_dead_components(workspace_);
     result.constraints = plan_.names;
@@ -277,11 +292,37 @@ class Solver {
 };
 
 template <Real S>
-Solved<S> solve(Task<S>&& task, Solver<S>* earlier = nullptr) {
+Solved<S> solve_once(Task<S>&& task, Solver<S>* earlier = nullptr) {
   Solved<S> solver = std::make_unique<Solver<S>>(std::move(task));
   solver->begin(earlier);
   solver->finish();
   return solver;
+}
+
+/// A fit that runs off in the gaps is mostly in a local minimum, so it gets a few more starts.
+/// Three that end alike show that the data itself asks for such values.
+template <Real S>
+Solved<S> solve(Task<S>&& task, Solver<S>* earlier = nullptr) {
+  constexpr Index most_retries = 8;
+  Solved<S> best = solve_once(std::move(task), earlier);
+  const Task<S>& asked = best->task();
+  const StopReason reason = best->summary().stop_reason;
+  const bool has_settled = reason == StopReason::converged ||
+                           (reason == StopReason::iteration_limit && !asked.options.max_iterations);
+  if (!best->summary().runs_off_in_gaps || !has_settled || asked.keeps_order) return best;
+  int alike = 1;
+  for (Index retry = 1; retry <= most_retries && best->summary().runs_off_in_gaps; ++retry) {
+    // Restarts use the positive numbers.
+    Solved<S> other = solve_once(best->task().started_afresh(-retry));
+    const StopReason ending = other->summary().stop_reason;
+    const double gain = (best->score() - other->score()) / std::abs(best->score());
+    if (gain > 1e-3) alike = 0;
+    if (gain >= -1e-3) ++alike;
+    if (other->score() < best->score()) best = std::move(other);
+    if (is_interruption(ending)) best->summary().stop_reason = ending;
+    if (alike == 3 || is_interruption(ending)) break;
+  }
+  return best;
 }
 
 }  // namespace btd::detail

@@ -41,6 +41,8 @@ struct Task {
   /// Null for least squares on a dense tensor. Sparse `data` gives only the shape.
   std::shared_ptr<const ObjectiveTerms<S>> terms = {};
   bool avoids_extremes = false;
+  /// Scales the fading penalty of a fit with gaps.
+  double guidance = 1;
 
   /// If set, this gives each fit what saves and resumes it, once the fit has its start.
   std::function<std::unique_ptr<Resumption<S>>(Solver<S>&)> resumption = {};
@@ -69,8 +71,20 @@ struct Task {
 
   /// Call before a task's first pass over the data. Starting threads is soon repaid on a large one.
   void wake_threads() const {
-    if (data.size() >= (has_loss() ? 500'000 : 10'000'000) / ranks.values()[0])
+    if (data.size() >= (has_loss() ? 100'000 : 3'000'000) / ranks.values()[0])
       ThreadLedger::of_this_thread().expect_much_work();
+  }
+
+  /// The same fit from a random start, which differs with the `number`. Starts that read the data
+  /// would all be alike, and so would starts that the user gave.
+  [[nodiscard]] Task started_afresh(Index number) const {
+    Task other = *this;
+    other.options.seed = Random(options.seed).bits() + static_cast<std::uint64_t>(number);
+    other.options.start = Start::random;
+    // At full strength, it leads every start to the same minimum.
+    other.guidance = std::pow(0.01, Random(other.options.seed).uniform());
+    std::erase_if(other.options.given, [](const Given& given) { return !given.frozen; });
+    return other;
   }
 
   /// A quick fit at other ranks, from as much of the given values as they hold. Each `number` has

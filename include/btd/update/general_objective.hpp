@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "btd/kernels/box_newton.hpp"
 #include "btd/update/column_newton.hpp"
 #include "btd/update/loss_measure.hpp"
 #include "btd/update/split_newton.hpp"
@@ -28,6 +29,12 @@ class GeneralObjective final : public LocalModel<S> {
                                          : 0) {
     const double ratio = GeneralObjective::reference() / workspace.squared_data_norm();
     if (std::isnormal(ratio)) typical_curvature_ = ratio;
+    Index unknowns = 0;
+    for (int f = 0; f < workspace.size(); ++f)
+      unknowns += workspace.layout(f).whole().shape.count();
+    // With many entries for each unknown, the model has little room to run off.
+    if (terms.missing > 0 && terms.observed.whole_size() - terms.missing > 100 * unknowns)
+      fading_rate_ = 8;
   }
 
   Gram<S>& gram(int f) override {
@@ -109,7 +116,7 @@ class GeneralObjective final : public LocalModel<S> {
     backtrack(f, method == Method::split ? Method::steps : method, before, attempt);
   }
 
-  void enter_domain(const Index* given) override {
+  void enter_domain(const Index* given, double guidance) override {
     if (!loss_) return;
     const LossTraits& traits = loss_->traits();
     for (int f = 0; f < workspace_->size() && traits.domain.lower >= 0; ++f) {
@@ -122,7 +129,7 @@ class GeneralObjective final : public LocalModel<S> {
       is_warm = is_warm || (workspace_->free_components(f) > 0 &&
                             given[f] == workspace_->layout(f).components());
     // With many gaps, early exact solves would send the model far off where nothing holds it.
-    if (!is_warm) penalties_.set_fading_weight(missing_share_ * missing_share_);
+    if (!is_warm) penalties_.set_fading_weight(guidance * missing_share_ * missing_share_);
     const int last = workspace_->model().structure().last_factor();
     if (given[last] > 0 || !workspace_->state(last).minimized || method_for(last) == Method::steps)
       return;
@@ -134,7 +141,7 @@ class GeneralObjective final : public LocalModel<S> {
     const bool fades = guide > 0 && fall < 0.002 * guide * reference();
     if (fades)
       penalties_.set_fading_weight(
-          guide > 1e-9 && guide * reference() > 1e-3 * value().misfit ? guide / 2 : 0);
+          guide > 1e-9 && guide * reference() > 1e-3 * value().misfit ? guide / fading_rate_ : 0);
     return (loss_ && loss_->smooths_less_after(fall)) || fades;
   }
 
@@ -162,9 +169,6 @@ class GeneralObjective final : public LocalModel<S> {
   using Slopes = typename Penalties<S>::Slopes;
   using Stamp = std::tuple<int, std::uint64_t, double>;
   enum class Method : std::uint8_t { steps, rows, columns, split };
-
-  /// A Hessian costs rank / 2 gradients.
-  static constexpr Index largest_newton_rank = 64;
 
   [[nodiscard]] Stamp stamp(int f) const {
     return {f, workspace_->factors().latest_version(), at(multipliers_, f)};
@@ -269,7 +273,7 @@ class GeneralObjective final : public LocalModel<S> {
   [[nodiscard]] Method method_for(int f) const {
     const FactorLayout layout = workspace_->layout(f).whole();
     if (f == workspace_->model().structure().kronecker_factor ||
-        workspace_->free_components(f) > largest_newton_rank)
+        workspace_->free_components(f) > kernels::largest_newton_rank)
       return Method::steps;
     const ConstraintTraits traits = traits_of(f);
     const bool smooth = penalties_.has(f, Penalty::Kind::smoothness);
@@ -372,6 +376,7 @@ class GeneralObjective final : public LocalModel<S> {
   std::vector<double> multipliers_;
   double typical_curvature_ = 1;
   double missing_share_;
+  double fading_rate_ = 2;
   bool model_held_ = false;
 
   Gram<S> gram_;

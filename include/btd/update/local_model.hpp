@@ -43,7 +43,7 @@ class LocalModel {
 
   /// Moves a least-squares start to where the objective is finite and its slopes are of use.
   /// Factor f keeps its first `given[f]` components.
-  virtual void enter_domain(const Index* given) = 0;
+  virtual void enter_domain(const Index* given, double guidance) = 0;
 
   /// Call after each iteration. Returns whether that changed the value.
   virtual bool smooths_less_after(double fall) = 0;

@@ -142,10 +142,10 @@ class LossMeasure {
       };
       sum_.partial(part)(0, 0) += cost_of(0.5);
       if (!traits().degree) sum_.partial(part)(1, 0) += cost_of(1);
-      for (Index k = 0; k < count && terms_->filled.size() > 0; ++k) {
-        if (is_observed(entries.data[k], entries.weights, k))
-          sum_.partial(part)(2, 0) += std::pow(static_cast<double>(scale * entries.data[k]), 2);
-      }
+      if (terms_->filled.size() == 0) return;
+      for (Index k = 0; k < count; ++k)
+        entries.model[k] = observed_or<S>(0, entries.data[k], entries.weights, k);
+      sum_.partial(part)(2, 0) += kernels::squared_norm<S>({entries.model, count, 1}, scale);
     });
     const MatrixRef<double> total = detail::total(workspace_->team(), sum_.total());
     squared_observed_ = terms_->filled.size() > 0 ? total(2, 0) : workspace_->squared_data_norm();

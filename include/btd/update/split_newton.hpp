@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "btd/core/order_statistic.hpp"
 #include "btd/kernels/row_quadratics.hpp"
 #include "btd/update/workspace.hpp"
 
@@ -10,14 +11,10 @@ namespace btd::detail {
 /// Of a matrix without gaps, which is spoilt. 0 if there are none.
 template <Real S>
 S median_of_nonzeros(MatrixRef<S> X, const Team* team) {
-  const auto median = [](auto first, auto last) {
-    std::nth_element(first, first + (last - first) / 2, last);
-    return first != last ? static_cast<S>(first[(last - first) / 2]) : S{0};
-  };
   S* const end = std::remove(X.data, X.data + X.rows * X.cols, S{0});
-  if (team == nullptr) return median(X.data, end);
+  if (team == nullptr) return order_statistic<S>({X.data, end}, 0.5);
   std::vector<double> all = team->gather(std::vector<double>(X.data, end), Onto::all);
-  return median(all.data(), all.data() + all.size());
+  return static_cast<S>(order_statistic<double>(all, 0.5));
 }
 
 /// A Newton step under a constraint that has only its Euclidean projection, by the alternating
