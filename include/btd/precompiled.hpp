@@ -14,6 +14,8 @@
   TEMPLATE Solved<S> solve(Task<S>&&, Solver<S>*);                                          \
   TEMPLATE Solved<S> solve_by(const Strategy&, Task<S>, Task<S>);                           \
   TEMPLATE Solved<S> solve_at_found_ranks(const RankSearch&, const Strategy&, Task<S>);     \
+  TEMPLATE Solved<S> least_squares_start(const Task<S>&);                                   \
+  TEMPLATE Solved<S> retry_runaway(Solved<S>);                                              \
   TEMPLATE Task<S> with_checkpoints(Task<S>, const Strategy&);                              \
   TEMPLATE Diagnostics diagnose_dense(Task<S>&, MatrixRef<const S>, MatrixRef<const S>);    \
   TEMPLATE std::unique_ptr<LocalModel<S>> general_objective(Workspace<S>&,                  \

@@ -55,7 +55,7 @@ struct ActiveSet {
       for (Index r = 0; r < rank; ++r) {
         const Vector target = x[r] + descent[r];
         clamp_into(x[r], target);
-        clamped += x[r] != target ? one : zero;
+        clamped += if_equal(x[r], target, 0, 1);
         held[r] = one - free[r];
       }
     }
@@ -67,21 +67,20 @@ struct ActiveSet {
     const Vector zero{};
     const Vector one = zero + 1;
     for (Index r = 0; r < rank; ++r) {
-      // Flags combine by arithmetic: g++ 12 turns nested conditions into scalar code.
       const Vector below = x[r] - lower;
       const Vector above = upper - x[r];
-      const Vector room = below < above ? below : above;
-      const Vector ahead = descent[r] > 0 ? above : below;
-      const Vector leaves = held[r] * (ahead > room ? one : zero);
-      const Vector inside = room > 0 ? one : zero;
+      const Vector room = smaller(below, above);
+      const Vector ahead = if_above(descent[r], 0, above, below);
+      const Vector leaves = held[r] * if_above(ahead, room, 1, 0);
+      const Vector inside = if_above(room, 0, 1, 0);
       free[r] = inside + (one - inside) * leaves;
       released += free[r] - inside;
     }
   }
 
   [[gnu::always_inline]] void clamp_into(Vector& to, const Vector& value) const {
-    const Vector above = value > lower ? value : lower - Vector{};
-    to = above < upper ? above : upper - Vector{};
+    const Vector above = larger(value, lower);
+    to = smaller(above, upper);
   }
 
   /// From `best` to x, the objective falls by (x - best) (descent + best_descent)' / 2.
@@ -94,8 +93,8 @@ struct ActiveSet {
       const Vector slope = descent[r];
       const Vector old = best[r];
       const Vector old_slope = best_descent[r];
-      best[r] = gain > 0 ? xr : old;
-      best_descent[r] = gain > 0 ? slope : old_slope;
+      best[r] = if_above(gain, 0, xr, old);
+      best_descent[r] = if_above(gain, 0, slope, old_slope);
     }
   }
 };

@@ -11,6 +11,23 @@ namespace btd::kernels {
 /// Past this, a step's rank^3 outweighs the iterations that it saves.
 inline constexpr Index largest_newton_rank = 64;
 
+/// LaneAlgebra's product for a shared A, as a kernel of its own so that it is compiled once.
+template <Real S>
+struct SharedProduct {
+  void* out;
+  const void* m;
+  const void* x;
+  const MatrixRef<const S>* A;
+
+  template <int Bytes>
+  [[gnu::always_inline]] void run() const {
+    using Vector = typename Simd<S, Bytes>::Vector;
+    LaneAlgebra<S, Bytes>::template subtract_product<8>(
+        static_cast<Vector*>(out), static_cast<const Vector*>(m), static_cast<const Vector*>(x),
+        MatrixRef<const S>(*A));
+  }
+};
+
 /// One G for all lanes. With H = inverse(G), the step on the free entries F follows from a system
 /// in either them or the bound entries B, and each lane factorizes only the smaller:
 ///
@@ -47,7 +64,7 @@ struct SharedHessian {
   }
 
   [[gnu::always_inline]] void find_descent(Vector* out, const Vector* m, const Vector* x) const {
-    Algebra::template subtract_product<8>(out, m, x, G);
+    run_at<Bytes>(SharedProduct<S>{out, m, x, &G});
   }
 
   [[gnu::always_inline]] void solve(const Vector* free, Vector* b) const {
@@ -70,11 +87,11 @@ struct SharedHessian {
       dual[r] = zero;
     }
     const Index most_free = H.data != nullptr ? rank / 2 : rank;
-    in_bound = count > static_cast<S>(most_free) ? zero + 1 : zero;
-    if (V::sum(in_bound) > 0) Algebra::template subtract_product<8>(dual, dual, b, H);
+    in_bound = if_above(count, static_cast<S>(most_free), 1, 0);
+    if (V::sum(in_bound) > 0) run_at<Bytes>(SharedProduct<S>{dual, dual, b, &H});
     count = zero;
     for (Index r = 0; r < rank; ++r) {
-      const Vector listed = free[r] != in_bound ? zero + 1 : zero;
+      const Vector listed = if_equal(free[r], in_bound, 0, 1);
       place[r] = listed * (count + 1) - 1;
       count += listed;
       b[r] = (1 - in_bound) * b[r] + in_bound * dual[r];
@@ -90,12 +107,12 @@ struct SharedHessian {
       Vector z{};
       for (Index k = 0; k < order; ++k) {
         const Vector solved = side[k];
-        z = place[r] == static_cast<S>(k) ? solved : z;
+        z = if_equal(place[r], static_cast<S>(k), solved, z);
       }
       step[r] = z;
     }
     if (V::sum(in_bound) == 0) return;
-    if (order > 0) Algebra::template subtract_product<8>(dual, dual, step, H);
+    if (order > 0) run_at<Bytes>(SharedProduct<S>{dual, dual, step, &H});
     for (Index r = 0; r < G.cols; ++r)
       step[r] = (1 - in_bound) * step[r] - in_bound * free[r] * dual[r];
   }
@@ -113,13 +130,13 @@ struct SharedHessian {
       Vector candidate = zero;
       for (Index r = 0; r < G.cols; ++r, candidate += 1) {
         const Vector offered = b[r];
-        found = place[r] == wanted ? candidate : found;
-        value = place[r] == wanted ? offered : value;
+        found = if_equal(place[r], wanted, candidate, found);
+        value = if_equal(place[r], wanted, offered, value);
       }
       for (Index lane = 0; lane < V::width; ++lane)
         entries[k][lane] = static_cast<int>(found[lane]);
       side[k] = value;
-      used[k] = count > wanted ? zero + 1 : zero;
+      used[k] = if_above(count, wanted, 1, 0);
     }
     const MatrixRef<const S> matrices[2] = {G, H};
     for (Index j = 0; j < order; ++j) {

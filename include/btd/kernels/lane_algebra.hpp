@@ -82,7 +82,7 @@ struct LaneAlgebra {
       }
       const Vector pivot = U[j * order + j];
       const Vector least = rounding * A(j, j) + std::numeric_limits<S>::min();
-      inverse[j] = pivot > least ? flags[j] / pivot : Vector{};
+      inverse[j] = if_above(pivot, least, flags[j] / pivot, 0);
     }
     for (Index j = order - 1; j >= 0; --j) {
       const Vector x = b[j] = last[j] * inverse[j];

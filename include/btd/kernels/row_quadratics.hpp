@@ -103,13 +103,12 @@ struct RowQuadratics {
 
     /// x[r] <- clamp(soft(x[r] + descent[r] / H[r,r])), column by column.
     [[gnu::always_inline]] void sweep_entries(S low, S high, Vector& gain) const {
-      const Vector zero{};
       for (Index r = 0; r < H.cols; ++r) {
         const Vector above = x[r] + steps[r] * (descent[r] - thresholds[r]);
         const Vector below = x[r] + steps[r] * (descent[r] + thresholds[r]);
-        Vector moved = (above > 0 ? above : zero) + (below < 0 ? below : zero);
-        moved = moved > low ? moved : low - zero;
-        moved = moved < high ? moved : high - zero;
+        Vector moved = larger(above, 0) + smaller(below, 0);
+        moved = larger(moved, low);
+        moved = smaller(moved, high);
         const Vector change = moved - x[r];
         x[r] = moved;
         gain += change * change * H(r, r);
@@ -123,8 +122,8 @@ struct RowQuadratics {
         for (Index s = 0; s < r; ++s) {
           const Vector slope = descent[r] - descent[s];
           Vector t = slope / (H(r, r) - 2 * H(r, s) + H(s, s) + tiny);
-          t = t > -x[r] ? t : -x[r];
-          t = t < x[s] ? t : x[s];
+          t = larger(t, -x[r]);
+          t = smaller(t, x[s]);
           x[r] += t;
           x[s] -= t;
           gain += t * slope;
@@ -142,13 +141,13 @@ struct RowQuadratics {
       Vector t = one;
       for (Index r = 0; r < H.cols; ++r) {
         const Vector room =
-            start[r] * H(r, r) * start[r] > negligible ? (1 - ratio) * start[r] : start[r];
+            if_above(start[r] * H(r, r) * start[r], negligible, (1 - ratio) * start[r], start[r]);
         const Vector fall = start[r] - x[r];
-        t = t * fall > room ? room / fall : t;
+        t = if_above(t * fall, room, room / fall, t);
       }
       for (Index r = 0; r < H.cols; ++r) {
-        const Vector between = t < 1 ? start[r] + t * (x[r] - start[r]) : x[r];
-        x[r] = between * H(r, r) * between > negligible ? between : x[r];
+        const Vector between = if_below(t, 1, start[r] + t * (x[r] - start[r]), x[r]);
+        x[r] = if_above(between * H(r, r) * between, negligible, between, x[r]);
       }
     }
 
@@ -187,13 +186,12 @@ struct RowQuadratics {
   [[gnu::always_inline]] void sweep_while_it_pays(const Lanes<Bytes>& lanes) const {
     using V = Simd<S, Bytes>;
     using Vector = typename V::Vector;
-    const Vector zero{};
     Vector enough{};
     for (int sweep = 0; sweep < 30; ++sweep) {
       Vector gain{};
       simplex_total > 0 ? lanes.sweep_pairs(gain) : lanes.sweep_entries(lower, upper, gain);
       if (sweep == 0) enough = gain / 1000;
-      const Vector active = gain > enough ? zero + 1 : zero;
+      const Vector active = if_above(gain, enough, 1, 0);
       if (V::sum(active) == 0) break;
       for (Index r = 0; r < X.cols; ++r) {
         lanes.descent[r] *= active;

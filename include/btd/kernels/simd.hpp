@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "btd/core/shape.hpp"
+#include "btd/kernels/select.hpp"
 
 namespace btd {
 
@@ -58,7 +59,7 @@ struct Simd {
   using Vector [[gnu::vector_size(Bytes)]] = S;
   static constexpr Index width = Bytes / Index{sizeof(S)};
 
-  // Not `packed`: g++ 12 forgets that attribute when it merges two loads, and then faults.
+  // Not `packed`, which GCC may forget when it merges two loads.
   using Loose [[gnu::vector_size(Bytes), gnu::aligned(sizeof(S)), gnu::may_alias]] = S;
   struct [[gnu::may_alias]] Unaligned {
     Loose lanes;
@@ -174,6 +175,16 @@ template <class Kernel>
 template <class Kernel>
 [[gnu::noinline]] auto run_baseline(const Kernel& kernel) {
   return kernel.template run<16>();
+}
+
+/// For a kernel that another calls, on the caller's vectors.
+template <int Bytes, class Kernel>
+[[gnu::always_inline]] inline auto run_at(const Kernel& kernel) {
+#if defined(__x86_64__)
+  if constexpr (Bytes == 64) return run_avx512(kernel);
+  if constexpr (Bytes == 32) return run_avx2(kernel);
+#endif
+  if constexpr (Bytes == 16) return run_baseline(kernel);
 }
 
 /// Runs a kernel with the widest vectors that the processor has and that fit in `most_bytes`.

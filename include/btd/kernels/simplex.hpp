@@ -65,22 +65,22 @@ struct ProjectSimplex {
         ratio /= V::at(w + k).lanes;
         bound /= V::at(w + k).lanes;
       }
-      top = ratio > top ? ratio : top;
-      tau = bound > tau ? bound : tau;
+      top = larger(ratio, top);
+      tau = larger(bound, tau);
     }
     if (!groups_are_rows) {
       top = V::largest(top) - zero;
       tau = V::largest(tau) - zero;
     }
     // Beside entries far from the simplex, `total` would be lost to rounding: shift them first.
-    const Vector distance = top > 0 ? top : -top;
-    const Vector shift = distance > top - tau ? top : zero;
+    const Vector distance = larger(top, -top);
+    const Vector shift = if_above(distance, top - tau, top, 0);
     Vector weight;
     raise_threshold<Bytes>(y, w, size, shift, tau, weight);
     // The rounding of tau counts once per nonzero entry of x. Where that adds up, solve again from
     // y - tau w, whose own tau is next to zero.
-    const Vector magnitude = (tau > 0 ? tau : -tau) * weight;
-    const Vector again = magnitude > 64 * total ? tau : zero;
+    const Vector magnitude = larger(tau, -tau) * weight;
+    const Vector again = if_above(magnitude, 64 * total, tau, 0);
     if (V::sum(again * again) > 0) raise_threshold<Bytes>(y, w, size, again, tau, weight);
     // Zeros stay zeros where the sum was short by rounding alone: a component made of that dust
     // would blow up the other factors.
@@ -88,7 +88,7 @@ struct ProjectSimplex {
     const S dust = 4 * std::numeric_limits<S>::epsilon() * total / static_cast<S>(length);
     for (Index k = 0; k < size; k += V::width) {
       const Vector x = V::at(y + k).lanes - tau * V::at(w + k * w_step).lanes;
-      V::at(y + k).lanes = x > dust ? x : zero;
+      V::at(y + k).lanes = if_above(x, dust, x, 0);
     }
   }
 
@@ -112,16 +112,16 @@ struct ProjectSimplex {
         const Vector yk = V::at(y + k).lanes;
         const Vector wk = V::at(w + k * w_step).lanes;
         const Vector level = tau * wk;
-        sum += yk > level ? yk : zero;
-        weight += yk > level ? wk : zero;
+        sum += if_above(yk, level, yk, 0);
+        weight += if_above(yk, level, wk, 0);
       }
       if (!groups_are_rows) {
         sum = V::sum(sum) - zero;
         weight = V::sum(weight) - zero;
       }
       const Vector next = (sum - total) / weight;
-      rising = V::sum(next > tau ? zero + 1 : zero) > 0;
-      tau = next > tau ? next : tau;
+      rising = V::sum(if_above(next, tau, 1, 0)) > 0;
+      tau = larger(next, tau);
     }
   }
 };

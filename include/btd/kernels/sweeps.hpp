@@ -84,7 +84,7 @@ struct RowProblems {
 #pragma GCC unroll 6
       for (int v = 0; v < vectors; ++v) {
         if (sweep == 0) enough[v] = share * gain[v];
-        active[v] = gain[v] > enough[v] ? active[v] : Vector{};
+        active[v] = if_above(gain[v], enough[v], active[v], 0);
         gain[v] = Vector{};
         any += active[v];
       }
@@ -123,8 +123,8 @@ struct BoxSweeps : RowProblems<S> {
           auto& entry = V::at(x + (r * Base::vectors + v) * V::width);
           const Vector old = entry.lanes;
           Vector moved = old + step * progress.active[v] * descent[v];
-          moved = moved > low ? moved : low;
-          moved = moved < high ? moved : high;
+          moved = larger(moved, low);
+          moved = smaller(moved, high);
           progress.gain[v] += (moved - old) * descent[v];
           entry.lanes = moved;
         }
@@ -172,8 +172,8 @@ struct SimplexSweeps : RowProblems<S> {
           const Vector slope = descent[v] - weight * coupling - V::at(pivots.descent + k).lanes;
           const Vector least = -V::at(x + r * chunk + k).lanes;
           Vector t = slope * progress.active[v] * V::at(pivots.step + r * chunk + k).lanes;
-          t = t > least ? t : least;
-          t = t < weight ? t : weight;
+          t = larger(t, least);
+          t = smaller(t, weight);
           V::at(x + r * chunk + k).lanes = t - least;
           V::at(pivots.weight + k).lanes = weight - t;
           V::at(pivots.descent + k).lanes += t * (V::at(pivots.curvature + k).lanes - coupling);
@@ -210,7 +210,7 @@ struct SimplexSweeps : RowProblems<S> {
     const Vector scale = total / sum;
     for (Index r = 0; r < rank; ++r) {
       const Vector entry = V::at(x + r * chunk + k).lanes;
-      V::at(x + r * chunk + k).lanes = scale * (index == static_cast<S>(r) ? weight : entry);
+      V::at(x + r * chunk + k).lanes = scale * if_equal(index, static_cast<S>(r), weight, entry);
     }
   }
 
@@ -230,10 +230,10 @@ struct SimplexSweeps : RowProblems<S> {
     for (Index r = 0; r < gram.cols; ++r) {
       const Vector entry = V::at(x + r * chunk + k).lanes;
       const Vector product = V::at(m + r * chunk + k).lanes;
-      index = entry > weight ? static_cast<S>(r) - zero : index;
-      descent = entry > weight ? product : descent;
-      curvature = entry > weight ? gram(r, r) - zero : curvature;
-      weight = entry > weight ? entry : weight;
+      index = if_above(entry, weight, static_cast<S>(r), index);
+      descent = if_above(entry, weight, product, descent);
+      curvature = if_above(entry, weight, gram(r, r), curvature);
+      weight = larger(entry, weight);
     }
     V::at(pivots.index + k).lanes = index;
     for (Index lane = k; lane < k + V::width; ++lane) {
@@ -248,8 +248,8 @@ struct SimplexSweeps : RowProblems<S> {
       descent -= entry * coupling;
       // The pivot itself, and any source that equals it to rounding, takes no step.
       V::at(pivots.step + r * chunk + k).lanes =
-          along > 4 * std::numeric_limits<S>::epsilon() * scale ? 1 / along : zero;
-      V::at(x + r * chunk + k).lanes = index == static_cast<S>(r) ? zero : entry;
+          if_above(along, 4 * std::numeric_limits<S>::epsilon() * scale, 1 / along, 0);
+      V::at(x + r * chunk + k).lanes = if_equal(index, static_cast<S>(r), 0, entry);
     }
     V::at(pivots.weight + k).lanes = weight;
     V::at(pivots.descent + k).lanes = descent;

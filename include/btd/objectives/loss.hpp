@@ -135,24 +135,24 @@ struct LossKernel {
     const Vector zero{};
     const Vector given = scales.data_scale * V::at(run.data + k).lanes;
     Vector m = scales.model_scale * V::at(run.model + k).lanes;
-    m = m < scales.least ? scales.least - zero : m;
+    m = kernels::if_below(m, scales.least, scales.least, m);
     Vector weight = zero + 1;
     if (run.weights != nullptr) weight = V::at(run.weights + k).lanes;
-    weight = given >= -std::numeric_limits<S>::infinity() ? weight : zero;
-    const Vector y = weight > 0 ? given : m;
+    weight = kernels::if_at_least(given, -std::numeric_limits<S>::infinity(), weight, 0);
+    const Vector y = kernels::if_above(weight, 0, given, m);
     Vector first;
     if constexpr (Slopes) {
       Vector second;
       loss->slopes_of(first, second, y, m, scales);
       first *= scales.model_scale;
       second = second * scales.model_scale * scales.model_scale;
-      V::at(run.curvature + k).lanes = weight > 0 ? weight * second : zero;
+      V::at(run.curvature + k).lanes = kernels::if_above(weight, 0, weight * second, 0);
     } else {
       loss->value_of(first, y, m, scales);
       const Vector residual = (y - m) * (1 / scales.model_scale);
       sums[1] += residual * residual;
     }
-    first = weight > 0 ? weight * first : zero;
+    first = kernels::if_above(weight, 0, weight * first, 0);
     V::at(run.model + k).lanes = first;
     sums[0] += first;
   }

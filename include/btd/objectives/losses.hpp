@@ -76,16 +76,17 @@ struct L1 : OnVectors<L1> {
   [[gnu::always_inline]] static void value_of(V& out, const V& y, const V& m,
                                               const Scales& scales) {
     const auto width = scales.smoothing * scales.typical + scales.floor;
-    const V size = m > y ? m - y : y - m;
-    out = size < width ? (size * (1 / width) * size + (width - scales.floor)) / 2 : size;
+    const V size = kernels::larger(m - y, y - m);
+    out = kernels::if_below(size, width, (size * (1 / width) * size + (width - scales.floor)) / 2,
+                            size);
   }
 
   template <class V, class Scales>
   [[gnu::always_inline]] static void slopes_of(V& derivative, V& curvature, const V& y, const V& m,
                                                const Scales& scales) {
     const auto width = scales.smoothing * scales.typical + scales.floor;
-    const V size = m > y ? m - y : y - m;
-    curvature = 1 / (size > width ? size : width - V{});
+    const V size = kernels::larger(m - y, y - m);
+    curvature = 1 / kernels::larger(size, width);
     derivative = (m - y) * curvature;
   }
 };
@@ -111,16 +112,16 @@ class Huber : public OnVectors<Huber> {
 
   template <class V, class Scales>
   [[gnu::always_inline]] void value_of(V& out, const V& y, const V& m, const Scales& scales) const {
-    const V size = m > y ? m - y : y - m;
-    const V within = size < threshold(scales) ? size : threshold(scales) - V{};
+    const V size = kernels::larger(m - y, y - m);
+    const V within = kernels::smaller(size, threshold(scales));
     out = within * (size - within / 2);
   }
 
   template <class V, class Scales>
   [[gnu::always_inline]] void slopes_of(V& derivative, V& curvature, const V& y, const V& m,
                                         const Scales& scales) const {
-    const V size = m > y ? m - y : y - m;
-    curvature = size > threshold(scales) ? threshold(scales) / size : V{} + 1;
+    const V size = kernels::larger(m - y, y - m);
+    curvature = kernels::if_above(size, threshold(scales), threshold(scales) / size, 1);
     derivative = (m - y) * curvature;
   }
 
@@ -130,7 +131,7 @@ class Huber : public OnVectors<Huber> {
     return static_cast<S>(fixed_ * scales.data_scale + share_ * scales.typical);
   }
 
-  // One of these is 0. A branch between them would make g++ 12 compile the loss lane by lane.
+  // One of these is 0. A sum spares the kernel a branch.
   double fixed_;
   double share_;  ///< Of the typical magnitude.
 };
@@ -153,7 +154,7 @@ struct KL : OnVectors<KL> {
   template <class V, Real S>
   [[gnu::always_inline]] static void value_of(V& out, const V& y, const V& m,
                                               const detail::LossScales<S>& scales) {
-    const V count = y >= scales.floor ? y : V{};
+    const V count = kernels::if_at_least(y, scales.floor, y, 0);
     V logarithm = count / (m + scales.floor);
     kernels::take_log<S>(logarithm);
     out = count * logarithm + (m - count);
@@ -163,7 +164,7 @@ struct KL : OnVectors<KL> {
   [[gnu::always_inline]] static void slopes_of(V& derivative, V& curvature, const V& y, const V& m,
                                                const Scales& scales) {
     const V inverse = 1 / (m + scales.floor);
-    const V ratio = y >= scales.floor ? y * inverse : V{};
+    const V ratio = kernels::if_at_least(y, scales.floor, y * inverse, 0);
     derivative = 1 - ratio;
     curvature = ratio * inverse;
   }
@@ -220,12 +221,12 @@ struct CrossEntropy : OnVectors<CrossEntropy> {
                                               const detail::LossScales<S>& scales) {
     V below = m + scales.floor;
     const V share = m / (1 + rounding<S>);
-    V above = share < 1 - rounding<S> ? 1 - share : rounding<S> - V{};
+    V above = kernels::if_below(share, 1 - rounding<S>, 1 - share, rounding<S>);
     // What the subtraction lost, which is all of a small share.
-    const V lost = share < S{0.5} ? ((1 - above) - share) / above : V{};
+    const V lost = kernels::if_below(share, S{0.5}, ((1 - above) - share) / above, 0);
     // A steep wall comes before the infinite one, so that no step ends within rounding of that.
-    const V excess = share > 1 ? (share - 1) / rounding<S> : V{};
-    const V outside = excess < 64 ? excess : V{} + std::numeric_limits<S>::infinity();
+    const V excess = kernels::if_above(share, 1, (share - 1) / rounding<S>, 0);
+    const V outside = kernels::if_below(excess, 64, excess, std::numeric_limits<S>::infinity());
     kernels::take_log<S>(below);
     kernels::take_log<S>(above);
     out = outside - y * below - (1 - y + scales.smoothing) * (above + lost);
@@ -235,7 +236,7 @@ struct CrossEntropy : OnVectors<CrossEntropy> {
   [[gnu::always_inline]] static void slopes_of(V& derivative, V& curvature, const V& y, const V& m,
                                                const detail::LossScales<S>& scales) {
     const V below = 1 / (m + scales.floor);
-    const V above = 1 / ((m < 1 ? 1 - m : V{}) + rounding<S>);
+    const V above = 1 / (kernels::if_below(m, 1, 1 - m, 0) + rounding<S>);
     const V rest = 1 - y + scales.smoothing;
     derivative = rest * above - y * below;
     curvature = rest * above * above + y * below * below;

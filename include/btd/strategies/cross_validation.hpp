@@ -8,7 +8,7 @@
 #include "btd/solve/random_fill.hpp"
 #include "btd/solve/survey.hpp"
 #include "btd/strategies/knee.hpp"
-#include "btd/strategies/solver.hpp"
+#include "btd/strategies/least_squares_start.hpp"
 #include "btd/update/general_objective.hpp"
 
 namespace btd::detail {
@@ -32,6 +32,7 @@ class CrossValidation {
     const auto kept = part_of(task, draws, 0);
     training_.data = kept->for_starts();
     training_.terms = kept;
+    training_.first_fit = &least_squares_start<S>;
     training_.magnitude.reset();
     training_.compressed.reset();
   }

@@ -166,6 +166,8 @@ class Multiscale {
     Task<S> coarse{
         task.subproblems, {}, task.ranks, task.options.for_preparation(), task.stopwatch};
     coarse.resumption = task.resumption;
+    coarse.first_fit = task.first_fit;
+    coarse.retry = task.retry;
     coarse.options.max_iterations = std::min(task.options.max_iterations_in_use() / 2, 1000);
     coarse.options.tolerance = 3e-5;
     coarse.options.step = task.options.step;

@@ -8,7 +8,8 @@
 #include "btd/core/stored_tensor.hpp"
 #include "btd/objectives/losses.hpp"
 #include "btd/solve/sparse_input.hpp"
-#include "btd/strategies/task.hpp"
+#include "btd/strategies/least_squares_start.hpp"
+#include "btd/strategies/retries.hpp"
 #include "btd/update/general_objective.hpp"
 
 namespace btd {
@@ -121,6 +122,7 @@ class Objective {
   [[nodiscard]] Objective generalized() const {
     Objective changed = *this;
     changed.localize_ = &detail::general_objective<S>;
+    changed.first_fit_ = &detail::least_squares_start<S>;
     return changed;
   }
 
@@ -130,6 +132,7 @@ class Objective {
           "sparse data cannot have missing entries or weights: what it does not list is zero");
     Objective changed = generalized();
     changed.squares_ = detail::hold_loss<S>(l2_loss);
+    changed.retry_ = &detail::retry_runaway<S>;
     return changed;
   }
 
@@ -175,6 +178,8 @@ class Objective {
   std::shared_ptr<const detail::AnyLoss<S>> squares_;  ///< For entries that do not count alike.
   std::vector<FactorPenalty> penalties_;
   decltype(Terms::localize) localize_ = nullptr;
+  decltype(detail::Task<S>::first_fit) first_fit_ = nullptr;
+  decltype(detail::Task<S>::retry) retry_ = nullptr;
   bool nan_is_missing_ = false;
 };
 
@@ -207,6 +212,8 @@ void Objective<S, Order>::state(detail::Task<S>& task) const {
   if (loss_ && loss_->traits().domain.lower >= 0) task.constraints.keep_nonnegative();
   // The most extreme fibres are those with the worst outliers.
   task.avoids_extremes = loss_ && loss_->traits().robust;
+  task.first_fit = first_fit_;
+  task.retry = retry_;
   task.terms = terms;
 }
 

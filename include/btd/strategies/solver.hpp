@@ -14,9 +14,6 @@
 
 namespace btd::detail {
 
-template <Real S>
-using Solved = std::unique_ptr<Solver<S>>;
-
 /// One fit, from checking its arguments to its summary. It is compiled once per scalar, whatever
 /// the model, order and constraints.
 template <Real S>
@@ -111,8 +108,7 @@ class Solver {
       if (!task_.compressed) task_.compressed = std::make_shared<CompressedData<S>>();
       task_.compressed->substitute(workspace_, forced);
     }
-    const bool is_started =
-        !has_start_constraints && starts_by_least_squares() && take_least_squares_fit();
+    const bool is_started = !has_start_constraints && take_first_fit();
     if (!is_started) start(workspace_, given_, task_.options.start, task_.avoids_extremes);
     if (task_.terms && task_.terms->localize != nullptr)
       objective_ = task_.terms->localize(workspace_, *task_.terms);
@@ -128,36 +124,17 @@ class Solver {
     rescale_all(workspace_);
   }
 
-  /// Under a loss, CP and Tucker spend most iterations on getting to where least squares leads, at
-  /// a small part of the cost. A matrix problem's own start is near already.
-  [[nodiscard]] bool starts_by_least_squares() const {
-    const Index entries = task_.data.whole_size();
-    return task_.has_loss() && !task_.is_sparse() && !model_->structure().streamed &&
-           !task_.update && !given_.any() && task_.options.step == StepRule::automatic &&
-           entries >= 200'000 && 2 * task_.terms->missing < entries;
-  }
-
-  /// False if that fit is poor, as on sparse counts, where it is no guide to the weak components.
-  [[gnu::cold]] bool take_least_squares_fit() {
-    Task<S> plain = task_.trial_at(task_.ranks, 0);
-    plain.terms = nullptr;
-    plain.resumption = nullptr;
-    plain.options.callback = nullptr;
-    plain.options.max_seconds = Options().max_seconds;
-    plain.options.tolerance = 1e-4;
-    plain.options.max_iterations = 200;
-    Solver squares(std::move(plain));
-    squares.begin();
-    squares.finish();
-    const double gaps =
-        static_cast<double>(task_.terms->missing) / static_cast<double>(task_.data.whole_size());
-    if (squares.misfit() > 0.04 + gaps) return false;
-    for (int f = 0; f < workspace_.size(); ++f) {
-      copy(squares.workspace_.factors().tensor(f), workspace_.factors().tensor(f),
-           squares.workspace_.state(f).unit / workspace_.state(f).unit);
+  /// Starts from the task's `first_fit`; false if there is none. A matrix problem's own start is
+  /// near already.
+  [[gnu::cold]] bool take_first_fit() {
+    if (task_.first_fit == nullptr || model_->structure().streamed || given_.any()) return false;
+    const Solved<S> first = task_.first_fit(task_);
+    for (int f = 0; f < workspace_.size() && first; ++f) {
+      copy(first->workspace_.factors().tensor(f), workspace_.factors().tensor(f),
+           first->workspace_.state(f).unit / workspace_.state(f).unit);
       workspace_.changed(f);
     }
-    return true;
+    return first != nullptr;
   }
 
   [[gnu::cold]] StopReason run_stages() {
@@ -292,37 +269,12 @@ class Solver {
 };
 
 template <Real S>
-Solved<S> solve_once(Task<S>&& task, Solver<S>* earlier = nullptr) {
+Solved<S> solve(Task<S>&& task, Solver<S>* earlier = nullptr) {
   Solved<S> solver = std::make_unique<Solver<S>>(std::move(task));
   solver->begin(earlier);
   solver->finish();
-  return solver;
-}
-
-/// A fit that runs off in the gaps is mostly in a local minimum, so it gets a few more starts.
-/// Three that end alike show that the data itself asks for such values.
-template <Real S>
-Solved<S> solve(Task<S>&& task, Solver<S>* earlier = nullptr) {
-  constexpr Index most_retries = 8;
-  Solved<S> best = solve_once(std::move(task), earlier);
-  const Task<S>& asked = best->task();
-  const StopReason reason = best->summary().stop_reason;
-  const bool has_settled = reason == StopReason::converged ||
-                           (reason == StopReason::iteration_limit && !asked.options.max_iterations);
-  if (!best->summary().runs_off_in_gaps || !has_settled || asked.keeps_order) return best;
-  int alike = 1;
-  for (Index retry = 1; retry <= most_retries && best->summary().runs_off_in_gaps; ++retry) {
-    // Restarts use the positive numbers.
-    Solved<S> other = solve_once(best->task().started_afresh(-retry));
-    const StopReason ending = other->summary().stop_reason;
-    const double gain = (best->score() - other->score()) / std::abs(best->score());
-    if (gain > 1e-3) alike = 0;
-    if (gain >= -1e-3) ++alike;
-    if (other->score() < best->score()) best = std::move(other);
-    if (is_interruption(ending)) best->summary().stop_reason = ending;
-    if (alike == 3 || is_interruption(ending)) break;
-  }
-  return best;
+  const auto retry = solver->task().retry;
+  return retry != nullptr ? retry(std::move(solver)) : std::move(solver);
 }
 
 }  // namespace btd::detail

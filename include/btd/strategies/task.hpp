@@ -17,6 +17,8 @@ namespace btd::detail {
 
 template <Real S>
 class Solver;
+template <Real S>
+using Solved = std::unique_ptr<Solver<S>>;
 
 /// All that a fit is asked for, whatever the model. A strategy runs variations of the user's task.
 template <Real S>
@@ -43,6 +45,10 @@ struct Task {
   bool avoids_extremes = false;
   /// Scales the fading penalty of a fit with gaps.
   double guidance = 1;
+  /// If set, the first may give a fit to start from, and the second a better one than it is given.
+  /// As pointers, they are compiled only in a program that needs them.
+  Solved<S> (*first_fit)(const Task&) = nullptr;
+  Solved<S> (*retry)(Solved<S>) = nullptr;
 
   /// If set, this gives each fit what saves and resumes it, once the fit has its start.
   std::function<std::unique_ptr<Resumption<S>>(Solver<S>&)> resumption = {};
