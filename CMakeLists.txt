@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21...3.31)
+cmake_minimum_required(VERSION 4.4)
 project(btd VERSION 0.1.0 DESCRIPTION "Constrained tensor factorization" LANGUAGES CXX)
 
 option(BTD_OPENMP "Use OpenMP threads if the compiler has them" ON)
@@ -16,7 +16,7 @@ include(GNUInstallDirs)
 
 add_library(btd INTERFACE)
 add_library(btd::btd ALIAS btd)
-target_compile_features(btd INTERFACE cxx_std_20)
+target_compile_features(btd INTERFACE cxx_std_23)
 target_include_directories(btd INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -109,8 +109,7 @@ std::vector<std::string> OutputFolder::files_to_replace() const {
   // Walking the folder, not the list, keeps an edited summary from reaching outside it.
   for (const auto& entry : fs::directory_iterator(folder_)) {
     const auto name = entry.path().filename().string();
-    const bool from_earlier_run =
-        std::ranges::find(listed, name) != listed.end() && entry.is_regular_file();
+    const bool from_earlier_run = std::ranges::contains(listed, name) && entry.is_regular_file();
     if (!from_earlier_run && name != summary_name && !is_result_(name)) {
       continue;
     }

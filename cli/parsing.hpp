@@ -94,7 +94,7 @@ inline ModeSet parse_modes(std::string_view text, std::string_view what) {
 }
 
 inline FactorId require_factor(FactorId factor, std::span<const FactorId> factors) {
-  if (std::ranges::find(factors, factor) != factors.end()) return factor;
+  if (std::ranges::contains(factors, factor)) return factor;
   std::vector<std::string> names;
   for (const FactorId id : factors) names.push_back(id.name());
   reject("the factor", factor.name(), "one of this model's: " + joined(names, ", "));

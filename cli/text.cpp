@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <ranges>
 
 namespace btd::cli {
 
@@ -31,14 +32,7 @@ std::string counted(long long count, std::string_view noun) {
 }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const auto& part : parts) {
-    if (&part != parts.data()) {
-      text += separator;
-    }
-    text += part;
-  }
-  return text;
+  return parts | std::views::join_with(separator) | std::ranges::to<std::string>();
 }
 
 std::string_view trimmed(std::string_view text) {

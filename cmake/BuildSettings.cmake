@@ -1,6 +1,6 @@
 # How btd's own programs are compiled. None of this reaches a project that links btd::btd.
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 

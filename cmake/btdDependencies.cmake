@@ -3,6 +3,13 @@
 function(btd_find_dependencies targets_var problem_var)
   set(${problem_var} "" PARENT_SCOPE)
 
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+    set(${problem_var}
+      "btd needs GCC 16 or later, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}."
+      PARENT_SCOPE)
+    return()
+  endif()
+
   # A parent project may have brought its own Eigen.
   if(NOT TARGET Eigen3::Eigen)
     # Asking find_package for 3.4 would reject Eigen 5, so the version is checked afterwards.

@@ -8,7 +8,7 @@
 
 void btd::fuzz::try_input(std::string_view input) {
   // linear_equality(FILE) opens what it is given, which must stay inside the temporary folder.
-  if (input.find('/') != std::string_view::npos) return;
+  if (input.contains('/')) return;
   static const std::filesystem::path folder = as_file("empty", "").parent_path();
   const std::filesystem::path before = std::filesystem::current_path();
   std::filesystem::current_path(folder);

@@ -177,7 +177,7 @@ TEST_CASE("joint densities unmix, through coarser grids", "[demix]") {
   const demix::Unmixing found = demix::unmix(
       truth.grains, {.rank = 3, .joint = true, .points = features == 2 ? 48 : 20, .replicates = 0});
   CHECK(found.observed.order() == features + 1);
-  CHECK(found.summary.stages.front().find(" at ") != std::string::npos);
+  CHECK(found.summary.stages.front().contains(" at "));
   CHECK(truth.error(found) <= 0.03);
   CHECK(found.labels[5] != demix::unassigned);
 }

@@ -65,7 +65,7 @@ std::vector<double> matched_cosines(const Array<double>& A, const Array<double>&
     return multiplied(x, 1 / norm(x));
   };
   std::vector<Index> match(A.shape()[1]);
-  std::iota(match.begin(), match.end(), 0);
+  std::ranges::iota(match, 0);
   std::vector<double> best(match.size(), -1);
   for (bool more = true; more; more = std::ranges::next_permutation(match).found) {
     std::vector<double> cosines(match.size());

@@ -21,7 +21,7 @@ inline void check_refusal(const std::function<void()>& misuse,
   for (const std::string& phrase : phrases) {
     CHECK_THAT(message, Catch::Matchers::ContainsSubstring(phrase));
   }
-  CHECK(message.find('\n') == std::string::npos);
+  CHECK(!message.contains('\n'));
 }
 
 }  // namespace btd::test

@@ -48,7 +48,7 @@ TEST_CASE("the nearest neighbours are those of a full sort", "[demix]") {
   Tissue tissue(3, 300, 0);
   tissue.positions = (tissue.positions * 40).array().round() + 0.5;  // With ties.
   std::vector<Index> all(300);
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   const demix::detail::NeighbourSearch search(tissue.positions, all);
   std::vector<demix::detail::NeighbourSearch::Neighbour> found;
   for (const Index from : all) {

@@ -18,7 +18,7 @@ M model_of(const Factors& factors, const Shape& shape, const Ranks& ranks) {
 
 double least_total_by_trial(const Array<double>& cost) {
   std::vector<Index> order(std::max(cost.shape()[0], cost.shape()[1]));
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   double least = std::numeric_limits<double>::infinity();
   for (bool more = true; more; more = std::ranges::next_permutation(order).found) {
     double total = 0;

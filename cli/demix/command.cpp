@@ -53,7 +53,7 @@ GrainTable read_known_sources(const std::filesystem::path& path, const DemixSett
 std::vector<std::string> name_sources(std::vector<std::string> names, Index rank) {
   for (std::size_t number = names.size() + 1; std::ssize(names) < rank; ++number) {
     const std::string name = "Source " + std::to_string(number);
-    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+    if (!std::ranges::contains(names, name)) names.push_back(name);
   }
   return names;
 }

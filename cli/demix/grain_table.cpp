@@ -106,7 +106,7 @@ std::vector<std::size_t> named_features(const NamedColumns& table,
   for (const std::string& list : lists) {
     for (const std::string& name : table.find(list) ? std::vector{list} : split(list, ',')) {
       const std::size_t column = table.require(name, "a feature");
-      if (std::ranges::count(chosen, column) > 0)
+      if (std::ranges::contains(chosen, column))
         detail::refuse("the feature '", name, "' is asked for twice");
       chosen.push_back(column);
     }
@@ -162,7 +162,7 @@ void read_uncertainties(const NamedColumns& table, const std::vector<std::size_t
   demix::Grains& grains = found.grains;
   for (Index f = 0; f < grains.features(); ++f) {
     const auto pair = errors.find(chosen[f]);
-    if (pair == errors.end() || std::ranges::count(chosen, pair->second.column) > 0) continue;
+    if (pair == errors.end() || std::ranges::contains(chosen, pair->second.column)) continue;
     const auto [column, sigmas, percent] = pair->second;
     if (grains.uncertainties.size() == 0)
       grains.uncertainties.setZero(grains.size(), grains.features());

@@ -16,9 +16,7 @@ std::string squeezed(const std::string& heading) {
     if (const std::size_t place = kept.find(sign); place != std::string::npos)
       kept.replace(place, sign.size(), "±");
   }
-  std::erase_if(kept, [](char byte) {
-    return std::string_view(" _-./+()[]#").find(byte) != std::string_view::npos;
-  });
+  std::erase_if(kept, [](char byte) { return std::string_view(" _-./+()[]#").contains(byte); });
   return kept;
 }
 
@@ -76,8 +74,7 @@ bool is_among(const std::string& heading, std::initializer_list<std::string_view
   const std::string key = squeezed(heading);
   return std::ranges::any_of(words, [&](std::string_view word) {
     constexpr std::array<std::string_view, 5> endings{"", "id", "no", "number", "name"};
-    return key.starts_with(word) &&
-           std::ranges::find(endings, key.substr(word.size())) != endings.end();
+    return key.starts_with(word) && std::ranges::contains(endings, key.substr(word.size()));
   });
 }
 

@@ -133,7 +133,7 @@ class DemixPage {
 
   report::Markup fits() {
     std::vector<Index> shown(samples_);
-    std::iota(shown.begin(), shown.end(), 0);
+    std::ranges::iota(shown, 0);
     std::ranges::sort(shown, {},
                       [&](Index i) { return std::pair(-worst(run_->result.kuiper, i), i); });
     shown.resize(std::min(samples_, most_ridges));

@@ -178,7 +178,7 @@ DualConstraints resolve_constraints(std::span<const std::string> arguments,
       if (inherited) text.rules = within_samples(text.rules);
       if (text.rules.empty()) continue;
       if (text.factor) require_factor(*text.factor, factors);
-      if (std::ranges::count(seen, std::pair(text.factor, text.when)) > 0) {
+      if (std::ranges::contains(seen, std::pair(text.factor, text.when))) {
         throw UsageError((text.factor ? text.factor->name() : "every factor") +
                          " has a constraint already; join the two with +");
       }

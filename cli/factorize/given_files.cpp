@@ -34,7 +34,7 @@ void add_saved_start(const std::filesystem::path& start_from, std::vector<Given>
     ranks = detail::naming_file(start_from,
                                 [&] { return Ranks(detail::shape_and_ranks(saved).second); });
   for (Given& factor : saved) {
-    if (std::ranges::count(given, factor.factor, &Given::factor) == 0)
+    if (!std::ranges::contains(given, factor.factor, &Given::factor))
       given.push_back(std::move(factor));
   }
 }

@@ -52,7 +52,7 @@ bool logs_lost_audio(SNDFILE* file) {
     char colon = 0;
     long long claimed = 0;
     words >> chunk >> colon >> claimed;
-    const auto says = [&](const char* phrase) { return line.find(phrase) != std::string::npos; };
+    const auto says = [&](const char* phrase) { return line.contains(phrase); };
     if ((chunk == "data" || chunk == "SSND") && says("should be") && claimed < unknown_size)
       return true;
     // Long tags can fill the log before the data's line. A few bytes too many are a writer's slip.

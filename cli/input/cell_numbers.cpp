@@ -31,7 +31,7 @@ std::optional<double> read_with(std::string_view cell, char mark, bool grouped) 
     return read_with("-" + std::string(cell.substr(minus.size())), mark, grouped);
   const char group_mark = other_mark(mark);
   std::string plain(cell);
-  if (cell.find(group_mark) != std::string_view::npos) {
+  if (cell.contains(group_mark)) {
     const std::string_view integer_part = cell.substr(0, cell.find(mark));
     if (!grouped || cell.rfind(group_mark) > integer_part.size() ||
         !in_thousands(integer_part, group_mark)) {
@@ -59,7 +59,7 @@ bool is_missing(std::string_view cell) {
   // Letter case counts, since Na is sodium.
   constexpr std::array<std::string_view, 11> spellings{"",    "NA",   "NaN",  "nan",  "NAN", "N/A",
                                                        "n/a", "#N/A", "null", "NULL", "None"};
-  return std::ranges::find(spellings, cell) != spellings.end();
+  return std::ranges::contains(spellings, cell);
 }
 
 bool is_number(std::string_view cell) {
@@ -97,7 +97,7 @@ NumberStyle::NumberStyle(std::optional<char> given, char separator,
 double NumberStyle::number(const TableRow& row, std::size_t column) const {
   const std::string& cell = row.cells[column];
   const auto value = read_with(cell, mark_.value_or('.'), grouped_);
-  if (value && (mark_ || cell.find('.') == std::string::npos)) return *value;
+  if (value && (mark_ || !cell.contains('.'))) return *value;
   if (is_missing(cell)) return std::numeric_limits<double>::quiet_NaN();
 
   const auto by_point = read_with(cell, '.', true);

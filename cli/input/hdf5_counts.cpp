@@ -24,7 +24,7 @@ class CountsFile {
 
  private:
   [[nodiscard]] bool has(const std::string& path) const {
-    return std::ranges::find(paths_, path) != paths_.end();
+    return std::ranges::contains(paths_, path);
   }
   [[nodiscard]] bool has_matrix(const std::string& path) const {
     return has(path) || has(path + "/indptr");

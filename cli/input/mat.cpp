@@ -41,7 +41,7 @@ std::set<std::string> plain_datasets(const std::filesystem::path& path) {
   const hdf5::Handle file = hdf5::open_file(path);
   std::set<std::string> names;
   for (const std::string& name : hdf5::dataset_paths(file)) {
-    if (name.find('/') != std::string::npos) continue;
+    if (name.contains('/')) continue;
     const hdf5::Dataset dataset(file, name);
     const std::string kind = hdf5::text_attribute(file, name, "MATLAB_class");
     const bool numeric = kind == "double" || kind == "single" || kind == "logical" ||

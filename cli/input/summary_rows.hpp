@@ -12,7 +12,7 @@ namespace btd::cli {
 inline bool names_summary_row(std::string_view cell) {
   constexpr std::array names{"total",   "totals", "grand total", "sum", "mean",
                              "average", "median", "sd",          "min", "max"};
-  return std::ranges::count(names, detail::lower_case(cell)) > 0;
+  return std::ranges::contains(names, detail::lower_case(cell));
 }
 
 }  // namespace btd::cli

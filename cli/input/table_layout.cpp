@@ -20,7 +20,7 @@ bool heads_labels(std::string_view corner) {
   std::erase_if(word, [](char c) { return !is_ascii_digit(c) && (c < 'a' || c > 'z'); });
   return word.size() > 1 && std::ranges::any_of(nouns, [&](std::string_view noun) {
            return word.starts_with(noun) &&
-                  std::ranges::find(endings, word.substr(noun.size())) != endings.end();
+                  std::ranges::contains(endings, word.substr(noun.size()));
          });
 }
 

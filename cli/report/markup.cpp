@@ -54,7 +54,7 @@ Markup text(std::string_view plain) {
       escaped += "\uFFFD";
     } else if (static_cast<unsigned char>(first) < ' ') {
       escaped += ' ';  // XML forbids most control characters.
-    } else if (special.find(first) == std::string_view::npos) {
+    } else if (!special.contains(first)) {
       escaped += plain.substr(0, length);
     } else {
       escaped.append("&#").append(std::to_string(int{first})).append(";");

@@ -39,7 +39,7 @@ void write_notes(std::ostream& out, const SeparateRun& run) {
   for (const char* const heading : headings) csv.text(heading);
   std::vector<std::size_t> added;
   for (std::size_t k = 0; k < given.header.size(); ++k) {
-    if (std::ranges::count(headings, detail::lower_case(given.header[k])) == 0)
+    if (!std::ranges::contains(headings, detail::lower_case(given.header[k])))
       csv.text(given.header[added.emplace_back(k)]);
   }
   csv.end_row();

@@ -40,11 +40,11 @@ void drop_metadata(Counts& counts) {
   std::ranges::transform(counts.genes, keys.begin(),
                          [](const std::string& name) { return detail::lower_case(name); });
   // Flies have the genes y and z, but none named x.
-  const bool has_axes = std::ranges::count(keys, "x") > 0 && std::ranges::count(keys, "y") > 0;
+  const bool has_axes = std::ranges::contains(keys, "x") && std::ranges::contains(keys, "y");
   std::vector<char> is_gene;
   std::vector<std::string> dropped;
   for (std::size_t k = 0; k < keys.size(); ++k) {
-    const bool is_other = std::ranges::count(headings, keys[k]) > 0 ||
+    const bool is_other = std::ranges::contains(headings, keys[k]) ||
                           (has_axes && (keys[k] == "x" || keys[k] == "y" || keys[k] == "z"));
     is_gene.push_back(static_cast<char>(!is_other));
     if (is_other) dropped.push_back(counts.genes[k]);

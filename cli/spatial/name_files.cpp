@@ -52,8 +52,7 @@ class NameFile {
     constexpr std::array words{"gene", "feature", "symbol", "name",    "barcode",
                                "cell", "spot",    "index",  "location"};
     return first.empty() || first == "x" || first == "0" || first == "v1" || first == "id" ||
-           std::ranges::any_of(
-               words, [&](const char* word) { return first.find(word) != std::string::npos; });
+           std::ranges::any_of(words, [&](const char* word) { return first.contains(word); });
   }
 
   std::filesystem::path path_;

@@ -26,9 +26,9 @@ void supply_position_header(NamedColumns& table, const Counts& counts) {
   // pandas numbers the columns that have no names.
   const bool is_numbered = table.header[width - 2] == "0" && table.header[width - 1] == "1" &&
                            (first.empty() || (width == 2 && std::ssize(table.rows) == shape[1]));
-  const bool may_have_depth =
-      width == 3 && is_number(first) &&
-      std::ranges::count(counts.locations, first) + std::ranges::count(counts.genes, first) == 0;
+  const bool may_have_depth = width == 3 && is_number(first) &&
+                              !std::ranges::contains(counts.locations, first) &&
+                              !std::ranges::contains(counts.genes, first);
   if ((width > 3 && width != 6) || may_have_depth)
     detail::refuse("it has ", width, " columns and no header; name its columns x and y");
   if (!is_numbered) table.rows.insert(table.rows.begin(), {1, table.header});

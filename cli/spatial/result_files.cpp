@@ -81,7 +81,7 @@ nlohmann::ordered_json spatial_summary(const SpatialRun& run) {
 bool is_spatial_result(const std::string& name) {
   constexpr std::array names{"labels.csv",    "proportions.csv", "maps.csv", "profiles.csv",
                              "top_genes.csv", "grid_maps.npy",   report_name};
-  return std::ranges::find(names, name) != names.end();
+  return std::ranges::contains(names, name);
 }
 
 void save_results(const SpatialRun& run, OutputFolder& folder) {

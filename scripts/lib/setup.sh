@@ -57,8 +57,42 @@ has_pkg_config_module() { pkg-config --exists "$1"; }
 
 has_header() { "${CXX:-c++}" -E -x c++ - <<<"#include <$1>"; }
 
+# is_at_least VERSION LEAST
+is_at_least() { printf '%s\n' "$2" "$1" | sort --version-sort --check=quiet; }
+
+# GCC and CMake come from conda-forge where the system's are too old. A compiler in CXX is kept.
+require_toolchain() {
+  local tools=$cache/toolchain
+  if [[ -z ${CXX:-} ]] && ! is_at_least "$(c++ -dumpversion 2>/dev/null)" 16; then
+    require has_debian_package libc6-dev:libc6-dev
+    require_conda_packages "$tools" gxx_impl_linux-64=16
+    # The libraries are the system's, so its C library must be too.
+    printf '#!/bin/sh\nexec %q --sysroot=/ "$@"\n' "$tools/bin/x86_64-conda-linux-gnu-g++" >"$tools/c++"
+    chmod +x "$tools/c++"
+    export CXX=$tools/c++
+  fi
+  if ! is_at_least "$(cmake --version 2>/dev/null | awk 'NR == 1 { print $3 }')" 4.4; then
+    require_conda_packages "$cache/cmake" cmake=4.4
+    mkdir -p "$cache/cmake/tools"
+    ln -sf "$cache"/cmake/bin/{cmake,ctest,cpack} "$cache/cmake/tools"
+    export PATH=$cache/cmake/tools:$PATH
+  fi
+}
+
+# Sets `with_clang` to the CMake options for Clang, on GCC's standard library.
+require_clang() {
+  require has_program clang++-22:clang-22
+  local gcc=${CXX:-c++} folder runtime
+  folder=$(dirname "$("$gcc" -print-libgcc-file-name)")
+  runtime=$(dirname "$(realpath "$("$gcc" -print-file-name=libstdc++.so)")")
+  # shellcheck disable=SC2034  # Read by the scripts that source this file.
+  with_clang=("-DCMAKE_CXX_COMPILER=clang++-22;--gcc-install-dir=$folder"
+    "-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath,$runtime")
+}
+
 require_build_tools() {
-  require has_program "${CXX:-c++}:g++" cmake:cmake make:make pkg-config:pkg-config
+  require_toolchain
+  require has_program make:make pkg-config:pkg-config
   require has_library "${command_libraries[@]}"
   require has_pkg_config_module "${format_libraries[@]}"
   require has_header csv.h:libcsv-dev

@@ -1,6 +1,7 @@
 #if defined(BTD_BROWSER)
 
 #include <sndfile.h>
+#include <unistd.h>
 
 #include "catch.hpp"
 #include "duo.hpp"
@@ -29,12 +30,12 @@ std::string console_of(const fs::path& page) {
     arguments.emplace_back("--no-sandbox");  // It does not start as root otherwise.
   const Outcome outcome = Process(arguments, [] {}, BTD_BROWSER).wait();
   REQUIRE(outcome.status == 0);
-  CHECK(outcome.out.find("<svg") != std::string::npos);
-  CHECK(outcome.out.find("default-src 'none'") != std::string::npos);
+  CHECK(outcome.out.contains("<svg"));
+  CHECK(outcome.out.contains("default-src 'none'"));
   std::string console;
   std::istringstream log(outcome.err);
   for (std::string line; std::getline(log, line);) {
-    if (line.find(":CONSOLE") != std::string::npos) console += line + '\n';
+    if (line.contains(":CONSOLE")) console += line + '\n';
   }
   return console;
 }

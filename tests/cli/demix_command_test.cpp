@@ -32,8 +32,8 @@ struct DemixBench {
 
   [[nodiscard]] Outcome attempt(const fs::path& input, const Arguments& given = {}) const {
     Arguments options{"demix", input.string(), "--out", out.string()};
-    options.insert(options.end(), given.begin(), given.end());
-    if (std::ranges::count(options, "--replicates") == 0)
+    options.append_range(given);
+    if (!std::ranges::contains(options, "--replicates"))
       options.insert(options.end(), {"--replicates", "3"});
     return Process(options).wait();
   }
@@ -159,11 +159,11 @@ TEST_CASE("figures hold only characters that XML allows", "[cli]") {
   REQUIRE(bench.attempt(input).status == 0);
   const auto files = snapshot(bench.out);
   const std::string& figure = files.lower_bound("figure-02")->second;
-  CHECK(figure.find("Å\uFFFD") != std::string::npos);
-  CHECK(figure.find("\uFFFD €𝛿") != std::string::npos);
+  CHECK(figure.contains("Å\uFFFD"));
+  CHECK(figure.contains("\uFFFD €𝛿"));
   for (const char* forbidden : {"\uFFFE", "\uFFFF", "\x01", "\xFF", "\xED", "\xC0"}) {
-    CHECK(figure.find(forbidden) == std::string::npos);
-    CHECK(files.at("report.html").find(forbidden) == std::string::npos);
+    CHECK(!figure.contains(forbidden));
+    CHECK(!files.at("report.html").contains(forbidden));
   }
 }
 

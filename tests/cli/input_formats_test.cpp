@@ -17,7 +17,7 @@ cli::DataFile read_fixture(const std::string& name, const std::string& variable 
 
 void check_fixture_cube(const cli::DataFile& file) {
   Entries expected(24);
-  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::iota(expected, 0);
   CHECK(cli::shape_of(file.values) == Shape{2, 3, 4});
   CHECK(entries_of(file) == expected);
   CHECK(file.names.size() == 3);
@@ -87,7 +87,7 @@ TEST_CASE("Text is read across blocks, and damaged gzip is refused", "[input]") 
   const auto [name, lead] =
       GENERATE(table<std::string, std::string>({{"a.tns.GZ", "1 "}, {"a.csv.gz", "é,"}}));
   Entries expected(40'000);
-  std::iota(expected.begin(), expected.end(), 1);
+  std::ranges::iota(expected, 1);
   std::string contents;
   for (std::size_t k = 1; k <= expected.size(); ++k) {
     contents += (lead == "1 " ? std::to_string(k) + " " : "") + lead + std::to_string(k) + "\r\n";

@@ -10,7 +10,7 @@ TEST_CASE("CP and Tucker write a matrix for each mode", "[cli]") {
   CHECK(load(bench.out / "core.npy").shape() == Shape{3, 4, 2});
   CHECK(load(bench.out / "mode2.npy").shape() == Shape{8, 2});
   CHECK(tucker.at("relative_error").get<double>() == Approx(bench.recomputed_error()));
-  CHECK(contents_of(bench.out / "report.html").find("Mode 2") != std::string::npos);
+  CHECK(contents_of(bench.out / "report.html").contains("Mode 2"));
 
   const auto cp = bench.run("--model cp --rank 7 --constraint nonnegative");
   CHECK(cp.at("rank") == 7);

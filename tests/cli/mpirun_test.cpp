@@ -15,7 +15,7 @@ Outcome launch(const std::vector<std::pair<int, Arguments>>& groups) {
   for (const auto& [processes, arguments] : groups) {
     if (!line.empty()) line.emplace_back(":");
     line.insert(line.end(), {"-n", std::to_string(processes), BTD_COMMAND});
-    line.insert(line.end(), arguments.begin(), arguments.end());
+    line.append_range(arguments);
   }
   return Process(line, [] {}, BTD_MPIRUN).wait();
 }

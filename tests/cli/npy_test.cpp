@@ -77,7 +77,7 @@ TEST_CASE("read_npy converts a file longer than its buffer", "[npy]") {
   for (int k = 0; k < 40'000; ++k) data += {static_cast<char>(k / 256), static_cast<char>(k % 256)};
   const auto values = values_of(read_bytes(npy_file(dictionary(">u2", "(40000,)"), data)));
   std::vector<double> expected(40'000);
-  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::iota(expected, 0);
   CHECK(std::equal(expected.begin(), expected.end(), values.data()));
 }
 

@@ -33,8 +33,8 @@ TEST_CASE("a labelled table with gaps keeps its names, and is filled in", "[cli]
   CHECK(contents_of(bench.out / "core.csv").find("\n'=lead,") != std::string::npos);
   CHECK(contents_of(bench.out / "residuals.csv").find("\n\"B, north\",") != std::string::npos);
   const std::string page = contents_of(bench.out / "report.html");
-  CHECK(page.find(">Åre<") != std::string::npos);
-  CHECK(page.find("<b>") == std::string::npos);
+  CHECK(page.contains(">Åre<"));
+  CHECK(!page.contains("<b>"));
 
   Workbench later;
   later.input = later.scratch / "new.csv";
@@ -51,8 +51,7 @@ TEST_CASE("a mask and weights come from files", "[cli]") {
   const auto summary =
       bench.run(std::string("--rank 1 ") + GENERATE("--mask ", "--weights ") + file);
   CHECK(summary.at("relative_error").get<double>() < 1e-4);
-  CHECK(summary.at("warnings").at(0).get<std::string>().find("1 row of the factors") !=
-        std::string::npos);
+  CHECK(summary.at("warnings").at(0).get<std::string>().contains("1 row of the factors"));
   check_failure(bench.attempt("--mask " + bench.input.string()), 2, "must be 1 where");
   save(file, Array<double>({5, 4}));
   check_failure(bench.attempt("--weights " + file), 2, "has shape 5 x 4");

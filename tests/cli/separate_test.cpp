@@ -107,7 +107,7 @@ TEST_CASE("separate writes a summary, and a report that plays the stems") {
   CHECK(load(studio.out / "activations.npy").shape()[0] == 5);
   const std::string page = contents_of(studio.out / "report.html");
   for (const char* part : {"src=\"instrument2.wav\"", "media-src", "C#3", "&#60;b&#62;duo"})
-    CHECK(page.find(part) != std::string::npos);
+    CHECK(page.contains(part));
 
   REQUIRE(studio.attempt("--instruments 1 --rank 3 --no-report").status == 0);
   CHECK(studio.summary().at("rank") == 3);
@@ -242,7 +242,7 @@ TEST_CASE("the shared recordings are separated", "[data]") {
           si_sdr(studio.stem(j + 1).sound.samples, truth.samples) - si_sdr(mix, truth.samples);
   }
   std::vector<int> order(count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   double best = 0;
   do {
     best = std::max(best, gains(Eigen::indexing::all, order).diagonal().mean());

@@ -19,8 +19,8 @@ struct SpatialBench {
 
   [[nodiscard]] Outcome attempt(const Arguments& given) const {
     Arguments arguments{"spatial", "--out", out.string()};
-    arguments.insert(arguments.end(), given.begin(), given.end());
-    if (std::ranges::count(arguments, "--rank") == 0)
+    arguments.append_range(given);
+    if (!std::ranges::contains(arguments, "--rank"))
       arguments.insert(arguments.end(), {"--rank", "2"});
     return Process(arguments).wait();
   }

@@ -13,20 +13,19 @@ TEST_CASE("with no rank given, the command finds it and shows the evidence", "[c
   CHECK(summary.at("rank_search").at(0).at("errors").size() == 7);
   CHECK(summary.at("explained_variance").size() == 3);
   CHECK(std::ranges::count(contents_of(bench.out / "residuals.csv"), '\n') == 21);
-  CHECK(contents_of(bench.out / "report.html").find("steeply at rank 3") != std::string::npos);
+  CHECK(contents_of(bench.out / "report.html").contains("steeply at rank 3"));
   CHECK(bench.run("--all-ranks --max-rank 9").at("rank_search").at(0).at("errors").size() == 10);
 }
 
 TEST_CASE("a rank without a clear knee is a warning", "[cli]") {
   const auto warnings = Workbench(mixture({30, 6, 8}, 25)).run("--max-rank 6").at("warnings");
-  CHECK(warnings.at(0).get<std::string>().find("no clear knee") != std::string::npos);
+  CHECK(warnings.at(0).get<std::string>().contains("no clear knee"));
 }
 
 TEST_CASE("restarts warn where equally good fits differ", "[cli]") {
   const auto summary = Workbench().run("--rank 3 --restarts 3");
   CHECK(summary.at("starts").size() == 3);
-  CHECK(summary.at("warnings").at(0).get<std::string>().find("other components") !=
-        std::string::npos);
+  CHECK(summary.at("warnings").at(0).get<std::string>().contains("other components"));
 }
 
 TEST_CASE("continuous modes add coarser stages", "[cli]") {

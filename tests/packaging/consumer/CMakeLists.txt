@@ -1,5 +1,5 @@
 # A user's project, which takes btd by the route that ROUTE names from the place that FROM names.
-cmake_minimum_required(VERSION 3.21...3.31)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX)
 
 if(ROUTE STREQUAL "find_package")
