@@ -8,7 +8,7 @@
 #include "text.hpp"
 #include "usage_error.hpp"
 
-#if defined(BTD_WITH_MPI)
+#ifdef BTD_WITH_MPI
 #include "btd/mpi/communicator.hpp"
 #endif
 
@@ -27,7 +27,7 @@ bool is_one_of_several() {
 
 void print_cause(const Ending& ending) { std::cerr << "btd: " + printable(ending.cause) + '\n'; }
 
-#if defined(BTD_WITH_MPI)
+#ifdef BTD_WITH_MPI
 
 /// Apart from the fit's exchanges, in which other processes may still be waiting.
 MPI_Comm farewells = MPI_COMM_NULL;

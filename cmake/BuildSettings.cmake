@@ -23,6 +23,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Clang's -Wconversion takes in -Wsign-conversion and GCC's does not: both get GCC's meaning.
   target_compile_options(btd_warnings INTERFACE
     -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wshadow
+    # The macros of Catch2 and Google Benchmark use __COUNTER__.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>
     $<$<BOOL:${BTD_WARNINGS_AS_ERRORS}>:-Werror>)
 endif()
 

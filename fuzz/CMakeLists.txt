@@ -16,9 +16,7 @@ if(BTD_JOIN_PROGRAMS)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   set_property(TARGET btd_fuzz_harness PROPERTY SOURCES ${sources})
   target_compile_definitions(btd_fuzz_harness PRIVATE try_input=BTD_FUZZER)
-  set_target_properties(btd_fuzz_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_UNIQUE_ID BTD_FUZZER
-    UNITY_BUILD_CODE_BEFORE_INCLUDE
-    "#include <string_view>\nnamespace btd::fuzz { void try_input(std::string_view input)\; }")
+  set_target_properties(btd_fuzz_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_UNIQUE_ID BTD_FUZZER)
   return()
 endif()
 

@@ -3,7 +3,9 @@
 #include "harness.hpp"
 #include "input/counts.hpp"
 
-void btd::fuzz::try_input(std::string_view input) {
+namespace btd::fuzz {
+
+void try_input(std::string_view input) {
   const auto read = [](const std::filesystem::path& path, const std::string& variable) {
     attempt([&] { cli::as_counts(cli::read_data_file(path, {.variable = variable}).values); });
   };
@@ -16,3 +18,5 @@ void btd::fuzz::try_input(std::string_view input) {
     read(as_file("a.npy", input), "");
   }
 }
+
+}  // namespace btd::fuzz

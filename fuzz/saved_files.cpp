@@ -29,7 +29,9 @@ std::string sealed(std::string_view input) {
 
 }  // namespace
 
-void btd::fuzz::try_input(std::string_view input) {
+namespace btd::fuzz {
+
+void try_input(std::string_view input) {
   if (input.starts_with(detail::npy::magic)) {
     attempt([&] {
       const NpyFile file(as_file("a.npy", input));
@@ -43,3 +45,5 @@ void btd::fuzz::try_input(std::string_view input) {
   attempt([&] { load_model<CP<float>>(path); });
   attempt([&] { load_model<Tucker<double, 3>>(path); });
 }
+
+}  // namespace btd::fuzz

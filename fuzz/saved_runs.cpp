@@ -5,7 +5,9 @@
 #include "harness.hpp"
 #include "input/mat_checksum.hpp"
 
-void btd::fuzz::try_input(std::string_view input) {
+namespace btd::fuzz {
+
+void try_input(std::string_view input) {
   const auto path = as_file("summary.json", input);
   if (input.starts_with("MATLAB")) {
     for (std::size_t position = 0; position < 4; ++position)
@@ -15,3 +17,5 @@ void btd::fuzz::try_input(std::string_view input) {
   attempt([&] { cli::read_saved_sources(path); });
   attempt([&] { cli::read_comparable_fit(path.parent_path(), {5, 3, 4}, cli::models.back()); });
 }
+
+}  // namespace btd::fuzz

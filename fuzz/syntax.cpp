@@ -6,7 +6,9 @@
 #include "harness.hpp"
 #include "parsing.hpp"
 
-void btd::fuzz::try_input(std::string_view input) {
+namespace btd::fuzz {
+
+void try_input(std::string_view input) {
   // linear_equality(FILE) opens what it is given, which must stay inside the temporary folder.
   if (input.contains('/')) return;
   static const std::filesystem::path folder = as_file("empty", "").parent_path();
@@ -28,3 +30,5 @@ void btd::fuzz::try_input(std::string_view input) {
   attempt([&] { cli::parse_list<double>(cli::cut_setting(first, "--bounds", "").second, ""); });
   std::filesystem::current_path(before);
 }
+
+}  // namespace btd::fuzz

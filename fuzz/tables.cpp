@@ -7,7 +7,9 @@
 #include "spatial/name_files.hpp"
 #include "spatial/positions.hpp"
 
-void btd::fuzz::try_input(std::string_view input) {
+namespace btd::fuzz {
+
+void try_input(std::string_view input) {
   constexpr std::array<std::optional<bool>, 4> answers{std::nullopt, true, false, std::nullopt};
   const unsigned bits = option_bits(input);
   const auto path = as_file((bits & 1U) != 0 ? "a.txt" : "a.csv", input);
@@ -35,3 +37,5 @@ void btd::fuzz::try_input(std::string_view input) {
   std::vector<std::filesystem::path> inputs;
   attempt([&] { cli::add_name_files(path, settings, counts, inputs); });
 }
+
+}  // namespace btd::fuzz

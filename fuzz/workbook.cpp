@@ -3,7 +3,9 @@
 #include "demix/grain_table.hpp"
 #include "harness.hpp"
 
-void btd::fuzz::try_input(std::string_view input) {
+namespace btd::fuzz {
+
+void try_input(std::string_view input) {
   const auto path = as_archive("a.xlsx", input);
   for (const cli::GrainColumns& wanted : {cli::GrainColumns{},
                                           {.sheets = cli::SheetRole::sample},
@@ -12,3 +14,5 @@ void btd::fuzz::try_input(std::string_view input) {
     attempt([&] { cli::read_grain_table(path, wanted); });
   }
 }
+
+}  // namespace btd::fuzz

@@ -7,6 +7,7 @@
 
 // Catch2 2.13 cannot skip a test, so ctest starts each [data] test with --needs-data, and reports
 // the exit status BTD_SKIP_STATUS as a skip.
+// NOLINTNEXTLINE(bugprone-exception-escape): the test then fails, as it should.
 int main(int argc, char** argv) {
   if (std::string_view(argv[argc - 1]) == "--needs-data") {
     const char* folder = std::getenv("BTD_DATA_DIR");

@@ -50,16 +50,20 @@ TEST_CASE("a fit that runs off in its gaps starts again", "[objective]") {
     const Terms terms{.weights = random_mask(clean.shape(), 0.8, seed)};
     CHECK(relative_distance(naive_full(solve(problem, terms).factors), clean) <= 1);
     // A fit that a limit cuts short gets no second start.
-    stuck +=
-        solve(problem, terms, {.tolerance = 0, .max_iterations = 150}).summary.runs_off_in_gaps;
+    stuck += solve(problem, terms, {.tolerance = 0, .max_iterations = 150}).summary.runs_off_in_gaps
+                 ? 1
+                 : 0;
   }
   CHECK(stuck > 0);
 }
 
 TEST_CASE("gaps that hide the largest entries are filled with them, and reported", "[objective]") {
-  const Problem problem{
-      tucker1(),
-      tabulate({12, 30}, [](const Shape& at) { return std::pow(1.5, at[0] + at[1] % 12); }), 1};
+  const Problem problem{tucker1(),
+                        tabulate({12, 30},
+                                 [](const Shape& at) {
+                                   return std::pow(1.5, static_cast<double>(at[0] + at[1] % 12));
+                                 }),
+                        1};
   const Array<double> mask =
       tabulate({12, 30}, [](const Shape& at) { return at[0] + at[1] % 12 < 18; });
   const Result result = solve(problem, {.weights = mask});

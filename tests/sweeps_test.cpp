@@ -78,6 +78,28 @@ struct RowQuadratics {
   }
 };
 
+/// Sets M so that the result is the minimum within [0, 1], and X to have the same entries on
+/// bounds.
+template <Real S>
+GuardedMatrix<S> plant_minima(RowQuadratics<S>& problem, Random& random) {
+  const Index rank = problem.rank();
+  // From rows with no entry on a bound to rows with all. The descent there points outwards.
+  GuardedMatrix<S> minimum = problem.X;
+  for (Index i = 0; i < problem.rows(); ++i) {
+    for (Index r = 0; r < rank; ++r) {
+      if (random.below(36) < i * 10 % 37) minimum.ref()(i, r) = random.uniform() < 0.7 ? 0 : 1;
+    }
+    for (Index r = 0; r < rank; ++r) {
+      const S x = minimum.ref()(i, r);
+      const double push = x == 0 || x == 1 ? 2 * x - 1 : 0;
+      problem.M.ref()(i, r) = static_cast<S>(
+          push + sum_of(rank, [&](Index s) { return minimum(i, s) * problem.G(s, r); }));
+      problem.X.ref()(i, r) = push != 0 ? x : S{0.5};
+    }
+  }
+  return minimum;
+}
+
 /// Calls `check(problem)` at sizes on both sides of each instruction set's chunk of rows.
 template <Real S, class Check>
 void for_each_row_problem(Check check) {
@@ -145,20 +167,7 @@ TEMPLATE_TEST_CASE("BoxNewton finds planted minima, from the free entries or the
   for_each_instruction_set([&] {
     Random random(1);
     RowQuadratics<S> problem(37, rank, random);
-    // From rows with no entry on a bound to rows with all. The descent there points outwards.
-    GuardedMatrix<S> minimum = problem.X;
-    for (Index i = 0; i < problem.rows(); ++i) {
-      for (Index r = 0; r < rank; ++r) {
-        if (random.below(36) < i * 10 % 37) minimum.ref()(i, r) = random.uniform() < 0.7 ? 0 : 1;
-      }
-      for (Index r = 0; r < rank; ++r) {
-        const S x = minimum.ref()(i, r);
-        const double push = x == 0 || x == 1 ? 2 * x - 1 : 0;
-        problem.M.ref()(i, r) = static_cast<S>(
-            push + sum_of(rank, [&](Index s) { return minimum(i, s) * problem.G(s, r); }));
-        problem.X.ref()(i, r) = push != 0 ? x : S{0.5};
-      }
-    }
+    const GuardedMatrix<S> minimum = plant_minima(problem, random);
     detail::MatrixBuffer<double> exact;
     detail::MatrixBuffer<S> inverse;
     detail::assign(exact.resize(rank, rank), problem.G.ref());

@@ -20,11 +20,9 @@ bool identifies_grains(const NamedColumns& table, std::size_t column) {
   if (heads_grain_names(table.header[column])) return true;
   Index steps = 0;
   for (std::size_t k = 1; k < table.rows.size(); ++k) {
-    steps += table.rows[k].cells[column] ==
-                     std::to_string(
-                         std::atoll(table.rows[k - 1].cells[column].substr(0, 12).c_str()) + 1)
-                 ? 1
-                 : 0;
+    const std::string previous = table.rows[k - 1].cells[column].substr(0, 12);
+    const long long next = std::strtoll(previous.c_str(), nullptr, 10) + 1;
+    steps += table.rows[k].cells[column] == std::to_string(next) ? 1 : 0;
   }
   return steps > 10 && 10 * steps > 8 * std::ssize(table.rows);
 }

@@ -5,6 +5,28 @@
 #include "text.hpp"
 
 namespace btd::cli {
+namespace {
+
+std::vector<std::string> gap_warnings(const FitResult& result) {
+  const Summary& summary = result.summary;
+  std::vector<std::string> sentences;
+  if (result.unobserved > 0) {
+    sentences.push_back("The data leaves " + counted(result.unobserved, "row") +
+                        " of the factors without any observed entry, so the values there, and "
+                        "those filled in from them, are only guesses.");
+  }
+  if (summary.runs_off_in_gaps)
+    sentences.emplace_back(
+        "The values filled in are far larger than the observed ones; unless the large entries are "
+        "the missing ones, lower the rank, or add a constraint or a penalty.");
+  if (summary.missing_entries > 0 && !result.filled)
+    sentences.emplace_back(
+        "There is no filled.npy, since no process holds all the data; the factors give the missing "
+        "values.");
+  return sentences;
+}
+
+}  // namespace
 
 std::string FactorizeRun::rank_text() const {
   std::vector<std::string> ranks;
@@ -36,19 +58,7 @@ std::vector<std::string> FactorizeRun::warnings() const {
     sentences.emplace_back(
         "The fit is worse than a model of zeros; check that the constraints suit the scale of the "
         "data.");
-  if (result.unobserved > 0) {
-    sentences.push_back("The data leaves " + counted(result.unobserved, "row") +
-                        " of the factors without any observed entry, so the values there, and "
-                        "those filled in from them, are only guesses.");
-  }
-  if (summary.runs_off_in_gaps)
-    sentences.emplace_back(
-        "The values filled in are far larger than the observed ones; unless the large entries are "
-        "the missing ones, lower the rank, or add a constraint or a penalty.");
-  if (summary.missing_entries > 0 && !result.filled)
-    sentences.emplace_back(
-        "There is no filled.npy, since no process holds all the data; the factors give the missing "
-        "values.");
+  sentences.append_range(gap_warnings(result));
   if (summary.dead_components > 0) {
     sentences.push_back(counted(summary.dead_components, "component") +
                         " ended as zero; a lower rank may fit as well.");

@@ -113,7 +113,8 @@ bool lacks_corner(const TableReader& table, const ReadOptions& options) {
 bool has_row_names(const TableReader& table, bool header) {
   if (first_column_is_text(table, header ? 1 : 0)) return true;
   if (!header || table.width() == 1) return false;
-  const auto& names = table.sample().front().cells;
+  const std::span<const TableRow> rows = table.sample();
+  const auto& names = rows.front().cells;
   const bool above_numbers =
       is_text(names.front()) && std::ranges::none_of(std::span(names).subspan(1), is_text);
   return names.front().empty() || heads_labels(names.front()) || above_numbers;

@@ -12,6 +12,6 @@
 #include "btd/strategies/diagnostics.hpp"
 #include "btd/strategy.hpp"
 
-#if defined(BTD_PRECOMPILED)
+#ifdef BTD_PRECOMPILED
 #include "btd/precompiled.hpp"
 #endif

@@ -38,7 +38,7 @@ M blank_model(const TensorRef<const S>& data, const Ranks& ranks) {
 }
 
 /// What every `factorize` does around `solve(task)`.
-template <Model M, Input Data, class How, class Solve, Real S = typename M::Scalar>
+template <Model M, Input Data, class How, class Solve, Real S = M::Scalar>
 [[gnu::cold]] Fit<M> fit_by(Solve solve, const Data& Y, const Ranks& ranks, const How& how,
                             const Options& options) {
   const Stopwatch stopwatch;

@@ -40,7 +40,7 @@ namespace btd::detail {
 BTD_SOLVER(extern template, float)
 BTD_SOLVER(extern template, double)
 
-#if defined(BTD_COMPILE_FOR)
+#ifdef BTD_COMPILE_FOR
 BTD_SOLVER(template, BTD_COMPILE_FOR)
 #endif
 

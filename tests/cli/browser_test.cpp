@@ -1,4 +1,4 @@
-#if defined(BTD_BROWSER)
+#ifdef BTD_BROWSER
 
 #include <sndfile.h>
 #include <unistd.h>

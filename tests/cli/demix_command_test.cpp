@@ -99,7 +99,7 @@ TEST_CASE("demix writes its tables and figures, and names stay text", "[cli]") {
   CHECK(labels.header[2] == "source");
   CHECK(bench.table("intervals.csv").rows.size() == 8);
   CHECK(contents_of(bench.out / "figure-03-sources-Th-U.svg").starts_with("<svg xmlns="));
-  CHECK(contents_of(bench.out / "report.html").find("<c>") == std::string::npos);
+  CHECK_FALSE(contents_of(bench.out / "report.html").contains("<c>"));
 
   const DemixBench later;
   const auto fitted = bench.table("proportions.csv");
@@ -236,12 +236,11 @@ TEST_CASE("a table of grains as people save it gives the same result", "[cli]") 
   const Outcome with_extras =
       bench.attempt_text("Sample,Age,Th/U,depth,lab\n" + grain_lines(",", "\n", ",12.5,Lund"));
   CHECK(bench.proportions(with_extras) == clean);
-  CHECK(with_extras.out.find("do not vary within any sample, and were left out: depth") !=
-        std::string::npos);
+  CHECK(with_extras.out.contains("do not vary within any sample, and were left out: depth"));
   const Outcome with_errors =
       bench.attempt_text("sample,Age (Ma),Th/U,Age 2σ\n" + grain_lines(",", "\n", ",400"));
   CHECK(bench.proportions(with_errors) != clean);
-  CHECK(with_errors.out.find("uncertainty of Age (Ma), at 2 sigma") != std::string::npos);
+  CHECK(with_errors.out.contains("uncertainty of Age (Ma), at 2 sigma"));
 }
 
 TEST_CASE("columns and rows about the analysis are not taken for grains", "[cli]") {
@@ -266,7 +265,7 @@ TEST_CASE("columns and rows about the analysis are not taken for grains", "[cli]
 TEST_CASE("a sample without an assigned grain has no proportions", "[cli]") {
   const DemixBench bench;
   CHECK(bench.proportions(bench.attempt_text("sample,Age,Th/U\nlost,,\nlost,,\n" + grain_lines()))
-            .find("\nlost,,\n") != std::string::npos);
+            .contains("\nlost,,\n"));
 }
 
 TEST_CASE("each layout of a workbook gives the result of its table", "[cli]") {

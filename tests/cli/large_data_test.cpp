@@ -51,7 +51,7 @@ TEST_CASE("a file of integers gives the fit of the same numbers as doubles", "[c
   CHECK(summary.at("core_consistency") == expected.at("core_consistency"));
 }
 
-#if !defined(__SANITIZE_ADDRESS__)
+#ifndef __SANITIZE_ADDRESS__
 TEST_CASE("a file is fitted in less memory than it would take to load", "[cli]") {
   const Workbench bench;
   const bool as_integers = GENERATE(false, true);

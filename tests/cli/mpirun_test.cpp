@@ -1,4 +1,4 @@
-#if defined(BTD_MPIRUN)
+#ifdef BTD_MPIRUN
 
 #include <limits>
 

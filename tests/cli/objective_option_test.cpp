@@ -30,8 +30,8 @@ TEST_CASE("a labelled table with gaps keeps its names, and is filled in", "[cli]
   CHECK(contents_of(bench.out / "filled.csv")
             .starts_with("site,zinc,'=lead,<b>\nÅre,1,2,3\n\"B, north\",2,"));
   CHECK(contents_of(bench.out / "mode0.csv").starts_with("site,component0\nÅre,"));
-  CHECK(contents_of(bench.out / "core.csv").find("\n'=lead,") != std::string::npos);
-  CHECK(contents_of(bench.out / "residuals.csv").find("\n\"B, north\",") != std::string::npos);
+  CHECK(contents_of(bench.out / "core.csv").contains("\n'=lead,"));
+  CHECK(contents_of(bench.out / "residuals.csv").contains("\n\"B, north\","));
   const std::string page = contents_of(bench.out / "report.html");
   CHECK(page.contains(">Åre<"));
   CHECK(!page.contains("<b>"));

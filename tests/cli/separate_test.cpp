@@ -133,8 +133,8 @@ TEST_CASE("notes can be regrouped by editing notes.csv where it lies") {
 
   REQUIRE(studio.regroup("note,instrument,remark\nC#3,1,\nD#3,,both play\nC5,2,\n").status == 0);
   table = contents_of(studio.out / "notes.csv");
-  CHECK(table.find("\nD#3,,1,") != std::string::npos);
-  CHECK(table.find(",both play\nC5,2,2,") != std::string::npos);
+  CHECK(table.contains("\nD#3,,1,"));
+  CHECK(table.contains(",both play\nC5,2,2,"));
 
   check_failure(studio.regroup("note,instrument\nC5,3\n"), 2, "line 2");
   check_failure(studio.regroup("note,instrument\nC5,1\nC5,2\n"), 2, "twice");

@@ -73,8 +73,8 @@ TEST_CASE("each format of counts gives the result of its table", "[cli]") {
   REQUIRE(labels.rows.size() == 30);
   for (const cli::TableRow& row : labels.rows)
     CHECK((row.cells[3] == labels.rows[0].cells[3]) == (labels.number(row, 1) < 3));
-  CHECK(contents_of(bench.out / "top_genes.csv").find(",'=Rorb,") != std::string::npos);
-  CHECK(contents_of(bench.out / "report.html").find("&#60;Th&#62;") != std::string::npos);
+  CHECK(contents_of(bench.out / "top_genes.csv").contains(",'=Rorb,"));
+  CHECK(contents_of(bench.out / "report.html").contains("&#60;Th&#62;"));
   for (const char* const name :
        {"csr.h5ad", "layer.h5ad", "antibody.h5ad", "10x", "10x/matrix.mtx", "10x/matrix.h5"}) {
     CAPTURE(name);
@@ -130,7 +130,7 @@ TEST_CASE("positions are matched by name or by order, either way round", "[cli]"
   CHECK(bench
             .results(
                 bench.attempt_texts("gene,a,b,c,d\nP,9,0,0,1\nQ,0,0,7,9\nR,5,0,0,0\n", four_places))
-            .find("b,0,1,unassigned") != std::string::npos);
+            .contains("b,0,1,unassigned"));
 }
 
 TEST_CASE("row numbers and metadata are not taken for names or genes", "[cli]") {

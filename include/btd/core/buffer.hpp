@@ -7,7 +7,7 @@
 
 #include "btd/core/shape.hpp"
 
-#if defined(__linux__)
+#ifdef __linux__
 #include <sys/mman.h>
 #endif
 
@@ -17,7 +17,7 @@ inline constexpr Index huge_page = Index{1} << 21;
 
 /// Touching fresh memory page by page costs as much as a pass over it; huge pages do not.
 inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
-#if defined(MADV_HUGEPAGE)
+#ifdef MADV_HUGEPAGE
   if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
     ::madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 #endif

@@ -9,7 +9,7 @@
 #include "btd/core/matrix_ref.hpp"
 #include "btd/core/thread_start.hpp"
 
-#if defined(_OPENMP)
+#ifdef _OPENMP
 #include <omp.h>
 #endif
 
@@ -20,7 +20,7 @@ class Threads {
  public:
   /// 0 asks for as many as OpenMP offers. Without OpenMP there is one.
   explicit Threads([[maybe_unused]] int limit = 0) {
-#if defined(_OPENMP)
+#ifdef _OPENMP
     limit_ = limit > 0 ? std::min(limit, 4 * omp_get_num_procs()) : omp_get_max_threads();
 #endif
   }
@@ -113,7 +113,7 @@ using TileVisitor = void (*)(const void* context, int part, Index first, Index c
   start = Clock::now();
   Clock::duration first_part{};
   std::exception_ptr failure;  // An exception must not leave a parallel region.
-#if defined(_OPENMP)
+#ifdef _OPENMP
 #pragma omp parallel for schedule(static, 1) num_threads(tiling.parts)
 #endif
   for (int part = 0; part < tiling.parts; ++part) {
@@ -122,7 +122,7 @@ using TileVisitor = void (*)(const void* context, int part, Index first, Index c
       run_part(part);
       if (part == 0) first_part = Clock::now() - begun;
     } catch (...) {
-#if defined(_OPENMP)
+#ifdef _OPENMP
 #pragma omp critical(btd_failure)
 #endif
       failure = std::current_exception();

@@ -20,7 +20,7 @@ struct ElementOf<std::vector<T>> {
 
 /// T, or the element type of a std::vector.
 template <class T>
-using Element = typename ElementOf<T>::type;
+using Element = ElementOf<T>::type;
 
 /// A tuple of parts that can be visited in a shuffled order. A std::vector counts as its elements,
 /// which gives a pipeline whose length is known only at run time.

@@ -66,7 +66,7 @@ template <class T>
 concept Viewable = requires(const T& x) { btd::view(x); };
 
 template <Viewable T>
-using ScalarOf = typename decltype(btd::view(std::declval<const T&>()))::Scalar;
+using ScalarOf = decltype(btd::view(std::declval<const T&>()))::Scalar;
 
 /// The order of T if its type tells, or else Eigen::Dynamic.
 template <Viewable T>

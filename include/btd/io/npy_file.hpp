@@ -77,7 +77,7 @@ class NpyFile {
  private:
   /// A file that fits in memory with ease is fetched in one go, which is faster than page by page.
   static int populating([[maybe_unused]] std::size_t bytes) {
-#if defined(MAP_POPULATE)
+#ifdef MAP_POPULATE
     const auto memory =
         static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
     if (bytes < memory / 2) return MAP_POPULATE;

@@ -116,7 +116,7 @@ inline std::pair<Shape, Shape> shape_and_ranks(const std::vector<Given>& factors
 /// cannot.
 template <Model M>
 void save_model(const std::filesystem::path& path, M model) {
-  using S = typename M::Scalar;
+  using S = M::Scalar;
   detail::write_saved_file(path, [&](detail::Archive& archive) {
     const std::vector<FactorId> ids = model.factor_ids();
     detail::SaveStamp().transfer(archive);

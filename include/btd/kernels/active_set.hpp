@@ -14,7 +14,7 @@ namespace btd::kernels {
 template <Real S, int Bytes, class Hessian>
 struct ActiveSet {
   using V = Simd<S, Bytes>;
-  using Vector = typename V::Vector;
+  using Vector = V::Vector;
 
   /// The vectors of memory that it needs.
   static Index room(Index rank) { return 7 * rank; }

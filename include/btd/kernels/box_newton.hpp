@@ -21,7 +21,7 @@ struct SharedProduct {
 
   template <int Bytes>
   [[gnu::always_inline]] void run() const {
-    using Vector = typename Simd<S, Bytes>::Vector;
+    using Vector = Simd<S, Bytes>::Vector;
     LaneAlgebra<S, Bytes>::template subtract_product<8>(
         static_cast<Vector*>(out), static_cast<const Vector*>(m), static_cast<const Vector*>(x),
         MatrixRef<const S>(*A));
@@ -37,7 +37,7 @@ struct SharedProduct {
 template <Real S, int Bytes>
 struct SharedHessian {
   using V = Simd<S, Bytes>;
-  using Vector = typename V::Vector;
+  using Vector = V::Vector;
   using Algebra = LaneAlgebra<S, Bytes>;
 
   /// The vectors of memory that it needs.
@@ -172,7 +172,7 @@ struct BoxNewton {
     const Index rank = G.cols;
     S* const memory =
         detail::thread_scratch<S, BoxNewton>((Rows::room(rank) + Hessian::room(rank)) * V::width);
-    auto* const vectors = reinterpret_cast<typename V::Vector*>(memory);
+    auto* const vectors = reinterpret_cast<V::Vector*>(memory);
     const Rows rows{{G, inverse, vectors + Rows::room(rank)}, rank, lower, upper, vectors};
     rows.G.prepare();
     for (Index row = 0; row < X.rows; row += V::width) {

@@ -10,7 +10,7 @@ namespace btd::kernels {
 /// A symmetric matrix for each lane of a vector.
 template <Real S, int Bytes>
 struct LaneMatrices {
-  using Vector = typename Simd<S, Bytes>::Vector;
+  using Vector = Simd<S, Bytes>::Vector;
   const Vector* data;
   Index cols;
 
@@ -22,7 +22,7 @@ struct LaneMatrices {
 /// Small dense algebra on several problems at once: a vector holds one entry of each.
 template <Real S, int Bytes>
 struct LaneAlgebra {
-  using Vector = typename Simd<S, Bytes>::Vector;
+  using Vector = Simd<S, Bytes>::Vector;
 
   /// out = m - x A, where A(r, s) is a scalar that the lanes share, or a vector. `Sums` are in
   /// flight, to hide the latency of a multiply-add.

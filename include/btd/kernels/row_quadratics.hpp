@@ -32,7 +32,7 @@ struct RowQuadratics {
   template <int Bytes>
   [[gnu::always_inline]] void run() const {
     using V = Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     using Newton = ActiveSet<S, Bytes, Hessians<Bytes>>;
     const Index rank = X.cols;
     const Index column = rank * V::width;
@@ -68,7 +68,7 @@ struct RowQuadratics {
   template <int Bytes>
   struct Hessians {
     using Algebra = LaneAlgebra<S, Bytes>;
-    using Vector = typename Algebra::Vector;
+    using Vector = Algebra::Vector;
     LaneMatrices<S, Bytes> H;
     Vector* memory;
 
@@ -82,7 +82,7 @@ struct RowQuadratics {
 
   template <int Bytes>
   struct Lanes {
-    using Vector = typename Simd<S, Bytes>::Vector;
+    using Vector = Simd<S, Bytes>::Vector;
     static constexpr S tiny = 1e4 * std::numeric_limits<S>::min();
 
     LaneMatrices<S, Bytes> H;
@@ -185,7 +185,7 @@ struct RowQuadratics {
   template <int Bytes>
   [[gnu::always_inline]] void sweep_while_it_pays(const Lanes<Bytes>& lanes) const {
     using V = Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     Vector enough{};
     for (int sweep = 0; sweep < 30; ++sweep) {
       Vector gain{};

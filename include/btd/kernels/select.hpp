@@ -25,7 +25,7 @@ enum class Relation : std::uint8_t { above, below, at_least, equal };
   }
 // NOLINTEND(bugprone-macro-parentheses)
 BTD_BLEND(gnu::always_inline, false)
-#if defined(__x86_64__)
+#ifdef __x86_64__
 BTD_BLEND(gnu::target("avx512f,avx512dq"), true)
 #endif
 #undef BTD_BLEND
@@ -36,7 +36,7 @@ template <class V, class T>
   if constexpr (std::is_arithmetic_v<T>) {
     return out = static_cast<std::remove_cvref_t<decltype(out[0])>>(value) - V{};
   } else {
-    return value;
+    return out = value;
   }
 }
 

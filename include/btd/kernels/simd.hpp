@@ -21,7 +21,7 @@ constexpr std::string_view name(InstructionSet set) {
 
 /// The widest instruction set that this processor runs.
 inline InstructionSet supported_instruction_set() {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
     return InstructionSet::avx512;
@@ -160,7 +160,7 @@ struct Simd {
 
 // A kernel is a struct of arguments with one always-inlined `run<Bytes>()`. Inlining it into these
 // wrappers compiles the same source for each instruction set, whatever flags the user passes.
-#if defined(__x86_64__)
+#ifdef __x86_64__
 template <class Kernel>
 [[gnu::target("avx512f,avx512dq,avx2,fma"), gnu::noinline]] auto run_avx512(const Kernel& kernel) {
   return kernel.template run<64>();
@@ -180,7 +180,7 @@ template <class Kernel>
 /// For a kernel that another calls, on the caller's vectors.
 template <int Bytes, class Kernel>
 [[gnu::always_inline]] inline auto run_at(const Kernel& kernel) {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   if constexpr (Bytes == 64) return run_avx512(kernel);
   if constexpr (Bytes == 32) return run_avx2(kernel);
 #endif
@@ -190,7 +190,7 @@ template <int Bytes, class Kernel>
 /// Runs a kernel with the widest vectors that the processor has and that fit in `most_bytes`.
 template <class Kernel>
 auto dispatch(const Kernel& kernel, [[maybe_unused]] Index most_bytes = 64) {
-#if defined(__x86_64__)
+#ifdef __x86_64__
   const Index bytes = std::min(static_cast<Index>(instruction_set()), most_bytes);
   if (bytes >= 64) return run_avx512(kernel);
   if (bytes >= 32) return run_avx2(kernel);

@@ -52,7 +52,7 @@ struct ProjectSimplex {
   template <int Bytes>
   [[gnu::always_inline]] void project(S* y, const S* w, Index size) const {
     using V = Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     const Index w_step = weights != nullptr ? 1 : 0;
     const Vector zero{};
     // The largest entry alone gives a lower bound on tau.

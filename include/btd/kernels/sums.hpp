@@ -19,7 +19,7 @@ struct PairSum {
   template <int Bytes>
   [[gnu::always_inline]] double run() const {
     using V = Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     if (X.rows < V::width) return run_scalar();
     constexpr Index longest = 128 * V::width;
     // A column's last vector steps back to stay inside, with its overlap zeroed.
@@ -49,8 +49,7 @@ struct PairSum {
 
  private:
   template <int Bytes>
-  [[gnu::always_inline]] void add_term(typename Simd<S, Bytes>::Vector& sum, const S* x,
-                                       const S* y) const {
+  [[gnu::always_inline]] void add_term(Simd<S, Bytes>::Vector& sum, const S* x, const S* y) const {
     using V = Simd<S, Bytes>;
     const typename V::Vector xk = V::at(x).lanes;
     const typename V::Vector yk = V::at(y).lanes;

@@ -50,7 +50,7 @@ struct RowProblems {
   /// descent = m[r] - x G[:, r], the negative gradient along column r.
   template <int Bytes>
   [[gnu::always_inline]] void descent_along(Index r, const S* x, const S* m,
-                                            typename Simd<S, Bytes>::Vector* descent) const {
+                                            Simd<S, Bytes>::Vector* descent) const {
     using V = Simd<S, Bytes>;
 #pragma GCC unroll 6
     for (int v = 0; v < vectors; ++v) descent[v] = V::at(m + (r * vectors + v) * V::width).lanes;
@@ -65,7 +65,7 @@ struct RowProblems {
   template <int Bytes>
   struct Progress {
     using V = Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     Vector active[vectors];  ///< 1, or 0 for a row that has stopped.
     Vector gain[vectors];    ///< Of the sweep under way.
     Vector enough[vectors];
@@ -108,7 +108,7 @@ struct BoxSweeps : RowProblems<S> {
   template <int Bytes>
   [[gnu::always_inline]] void solve(S* x, const S* m, S* /*spare*/, Index rows) const {
     using V = Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     const Vector low = lower - Vector{};
     const Vector high = upper - Vector{};
     typename Base::template Progress<Bytes> progress(rows);
@@ -149,7 +149,7 @@ struct SimplexSweeps : RowProblems<S> {
   template <int Bytes>
   [[gnu::always_inline]] void solve(S* x, const S* m, S* spare, Index rows) const {
     using V = Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     constexpr Index chunk = Base::vectors * V::width;
     const Index rank = this->G.cols;
     const Pivots pivots{spare,
@@ -200,7 +200,7 @@ struct SimplexSweeps : RowProblems<S> {
   template <int Bytes>
   [[gnu::always_inline]] void put_back_pivots(S* x, const Pivots& pivots, Index k) const {
     using V = Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     constexpr Index chunk = Base::vectors * V::width;
     const Index rank = this->G.cols;
     const Vector index = V::at(pivots.index + k).lanes;
@@ -219,7 +219,7 @@ struct SimplexSweeps : RowProblems<S> {
   [[gnu::always_inline]] void take_out_pivots(S* x, const S* m, const Pivots& pivots,
                                               Index k) const {
     using V = Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     constexpr Index chunk = Base::vectors * V::width;
     const MatrixRef<const S> gram = this->G;
     const Vector zero{};

@@ -92,7 +92,7 @@ class CPSubproblems final : public Subproblems<S> {
     }
   };
 
-  static typename Subproblems<S>::Structure describe(const DataRef<S>& data, Index rank) {
+  static Subproblems<S>::Structure describe(const DataRef<S>& data, Index rank) {
     const Shape shape = data.whole_shape();
     typename Subproblems<S>::Structure structure{.links = {{}}};
     for (int d = 0; d < shape.order(); ++d) {

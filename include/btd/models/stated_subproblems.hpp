@@ -8,7 +8,7 @@
 namespace btd::detail {
 
 /// The Subproblems of a user's model, from its `gram`, `data_product` and `full`.
-template <StatesSubproblems M, Real S = typename M::Scalar>
+template <StatesSubproblems M, Real S = M::Scalar>
 class StatedSubproblems final : public Subproblems<S> {
  public:
   StatedSubproblems(M model, const TensorRef<const S>& data)
@@ -36,7 +36,7 @@ class StatedSubproblems final : public Subproblems<S> {
   }
 
  private:
-  static typename Subproblems<S>::Structure describe(M& model) {
+  static Subproblems<S>::Structure describe(M& model) {
     typename Subproblems<S>::Structure structure;
     for (const FactorId id : model.factor_ids()) {
       const Shape shape = TensorRef<S>(model.factor(id)).shape();
@@ -73,7 +73,7 @@ class StatedSubproblems final : public Subproblems<S> {
   MatrixBuffer<S> full_;
 };
 
-template <Model M, Real S = typename M::Scalar>
+template <Model M, Real S = M::Scalar>
 std::unique_ptr<Subproblems<S>> subproblems_of(const DataRef<S>& data, const Ranks& ranks) {
   if constexpr (BringsSubproblems<M>) {
     return M::subproblems(data, ranks);

@@ -42,8 +42,7 @@ class Tucker1Subproblems final : public Subproblems<S> {
             slab};
   }
 
-  [[gnu::cold]] static typename Subproblems<S>::Structure describe(const DataRef<S>& data,
-                                                                   Index rank) {
+  [[gnu::cold]] static Subproblems<S>::Structure describe(const DataRef<S>& data, Index rank) {
     const Index samples = data.whole_shape()[0];
     return {
         .layouts = {FactorLayout::tensor(core, data.shape().with(0, rank), data.storage(),

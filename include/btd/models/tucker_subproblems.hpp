@@ -84,7 +84,7 @@ class TuckerSubproblems final : public Subproblems<S> {
   }
 
  private:
-  static typename Subproblems<S>::Structure describe(const DataRef<S>& data, const Shape& ranks) {
+  static Subproblems<S>::Structure describe(const DataRef<S>& data, const Shape& ranks) {
     const Shape& shape = data.shape();
     typename Subproblems<S>::Structure structure{.kronecker_factor = shape.order()};
     for (int d = 0; d < shape.order(); ++d) {

@@ -35,7 +35,7 @@ class Gathered {
 };
 
 /// On the first process, the model of the whole data. `data` is this process's slab of that.
-template <Model M, Real S = typename M::Scalar>
+template <Model M, Real S = M::Scalar>
 std::optional<M> whole_model(const M& own, const DataRef<S>& data) {
   std::optional<M> whole;
   if (data.slab.team->rank() == 0)

@@ -129,9 +129,9 @@ struct LossKernel {
  private:
   template <int Bytes>
   [[gnu::always_inline]] void apply(const Entries<S>& run, Index k,
-                                    typename kernels::Simd<S, Bytes>::Vector* sums) const {
+                                    kernels::Simd<S, Bytes>::Vector* sums) const {
     using V = kernels::Simd<S, Bytes>;
-    using Vector = typename V::Vector;
+    using Vector = V::Vector;
     const Vector zero{};
     const Vector given = scales.data_scale * V::at(run.data + k).lanes;
     Vector m = scales.model_scale * V::at(run.model + k).lanes;

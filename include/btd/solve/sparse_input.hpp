@@ -26,7 +26,7 @@ struct SparseMatrixView {
   int mode;
 };
 
-template <EigenSparse T, Real S = typename T::Scalar>
+template <EigenSparse T, Real S = T::Scalar>
 SparseMatrixView<S> sparse_matrix(const T& Y) {
   using Rows = kernels::CompressedRows<S>;
   const int mode = T::IsRowMajor ? 0 : 1;

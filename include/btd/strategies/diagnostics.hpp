@@ -170,7 +170,7 @@ Diagnostics diagnose_sparse(Task<S>& task,
 template <Model M, Input Data>
   requires std::same_as<InputScalar<Data>, typename M::Scalar>
 Diagnostics diagnose(const M& model, const Data& Y, int threads = 0) {
-  using S = typename M::Scalar;
+  using S = M::Scalar;
   detail::Task<S> task = detail::stated(model, Y, threads);
   if (task.is_sparse())
     return detail::diagnose_sparse<S>(task, [&](FactorId id) { return model.factor(id); });

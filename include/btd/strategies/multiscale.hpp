@@ -74,7 +74,8 @@ class Multiscale {
     Array<S> coarse_data = levels.coarsen(task, coarse);
     const Solved<S> below = solve(std::move(coarse), continuous);
     for (std::string& stage : below->summary().stages) {
-      if (stage.find(" at ") == std::string::npos) stage += text(" at ", levels.coarse_shape_);
+      const bool names_its_level = stage.find_first_of(' ') != std::string::npos;
+      if (!names_its_level) stage += text(" at ", levels.coarse_shape_);
     }
     levels.start_from(*below, task);
     return detail::solve(std::move(task), below.get());

@@ -225,7 +225,7 @@ template <Input T>
 using ObjectiveFor = decltype(Objective(std::declval<const T&>()));
 
 template <Input T>
-using InputScalar = typename ObjectiveFor<T>::Scalar;
+using InputScalar = ObjectiveFor<T>::Scalar;
 
 namespace detail {
 

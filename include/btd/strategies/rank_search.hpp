@@ -212,7 +212,7 @@ class RankFinder {
 
   Task<S>* task_;
   RankSearch search_;
-  typename Subproblems<S>::Structure structure_;
+  Subproblems<S>::Structure structure_;
   std::vector<double> errors_;  ///< At ranks 1, 2, ...
   std::vector<std::vector<Given>> starts_;
   std::vector<Given> start_;

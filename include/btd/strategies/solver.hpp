@@ -188,7 +188,7 @@ class Solver {
   }
 
   /// For a stage of the update that is bound.
-  [[nodiscard]] typename Descent<S>::Goal goal(double tolerance, int last_iteration) const {
+  [[nodiscard]] Descent<S>::Goal goal(double tolerance, int last_iteration) const {
     bool descends = plan_.orderly;
     for (int f = 0; f < workspace_.size(); ++f) {
       descends = descends && workspace_.all_constraints(f, &ConstraintTraits::convex);

@@ -21,7 +21,7 @@ struct ColumnNewton {
   MatrixRef<S> descent;  ///< Of the free components; it is kept up to date.
   MatrixRef<const S>
       H;  ///< Packed: one for each row, or one for all. It bounds the smoothness too.
-  const typename Penalties<S>::Slopes* penalties;  ///< May be null.
+  const Penalties<S>::Slopes* penalties;  ///< May be null.
   double multiplier;
 
   void run(const ConstraintTraits& traits) const {

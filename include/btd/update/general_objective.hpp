@@ -95,7 +95,7 @@ class GeneralObjective final : public LocalModel<S> {
     return found;
   }
 
-  void search(int f, const StepPlan& plan, typename LocalModel<S>::Attempt attempt) override {
+  void search(int f, const StepPlan& plan, LocalModel<S>::Attempt attempt) override {
     Method method = plan.minimizes ? method_for(f) : Method::steps;
     workspace_->save(f);
     if (method != Method::steps || least_ratio() > 0) settle(f);
@@ -166,7 +166,7 @@ class GeneralObjective final : public LocalModel<S> {
   }
 
  private:
-  using Slopes = typename Penalties<S>::Slopes;
+  using Slopes = Penalties<S>::Slopes;
   using Stamp = std::tuple<int, std::uint64_t, double>;
   enum class Method : std::uint8_t { steps, rows, columns, split };
 
@@ -206,7 +206,7 @@ class GeneralObjective final : public LocalModel<S> {
 
   /// Shortens the step until it descends, and remembers its length for the next.
   void backtrack(int f, Method method, const ObjectiveValue& before,
-                 typename LocalModel<S>::Attempt attempt) {
+                 LocalModel<S>::Attempt attempt) {
     double& multiplier = at(multipliers_, f);
     for (int tries = 0; tries < 25; ++tries, multiplier *= 3) {
       if (method == Method::steps) product(f);

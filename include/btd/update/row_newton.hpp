@@ -25,8 +25,8 @@ struct RowNewton {
   int f;
   const EntryPass<S>* pass;
   const LossTraits* loss;
-  const typename Penalties<S>::Slopes* penalties;  ///< May be null.
-  double multiplier;                               ///< Of the Hessians.
+  const Penalties<S>::Slopes* penalties;  ///< May be null.
+  double multiplier;                      ///< Of the Hessians.
 
   /// Fills `sums` with the negative gradient and the packed Hessian of these rows.
   void state_problems(Index first, MatrixRef<S> sums, Threads threads) const {
