@@ -37,7 +37,7 @@ TEST_CASE("a matrix with few entries in each row does not run off in its gaps", 
 }
 
 TEST_CASE("a fit that runs off in its gaps starts again", "[objective]") {
-  int stuck = 0;
+  int retried = 0;
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
     CAPTURE(seed);
     Problem problem{cp(), Array<double>({15, 12, 10}), 3, Feasible::anything};
@@ -48,27 +48,27 @@ TEST_CASE("a fit that runs off in its gaps starts again", "[objective]") {
     const Array<double> clean = problem.data = naive_full(planted);
     problem.add_noise(0.02);
     const Terms terms{.weights = random_mask(clean.shape(), 0.8, seed)};
-    CHECK(relative_distance(naive_full(solve(problem, terms).factors), clean) <= 1);
-    // A fit that a limit cuts short gets no second start.
-    stuck += solve(problem, terms, {.tolerance = 0, .max_iterations = 150}).summary.runs_off_in_gaps
-                 ? 1
-                 : 0;
+    const Result result = solve(problem, terms);
+    CHECK(relative_distance(naive_full(result.factors), clean) <= 1);
+    retried += result.summary.retries > 0 ? 1 : 0;
   }
-  CHECK(stuck > 0);
+  CHECK(retried > 0);
 }
 
 TEST_CASE("gaps that hide the largest entries are filled with them, and reported", "[objective]") {
-  const Problem problem{tucker1(),
-                        tabulate({12, 30},
-                                 [](const Shape& at) {
-                                   return std::pow(1.5, static_cast<double>(at[0] + at[1] % 12));
-                                 }),
-                        1};
+  const double unit = GENERATE(1.0, 1e170, 1e-170);
+  const auto rising = [](double scale) {
+    return tabulate({12, 30}, [=](const Shape& at) {
+      return scale * std::pow(1.5, static_cast<double>(at[0] + at[1] % 12));
+    });
+  };
+  const Problem problem{tucker1(), rising(unit), 1};
   const Array<double> mask =
       tabulate({12, 30}, [](const Shape& at) { return at[0] + at[1] % 12 < 18; });
   const Result result = solve(problem, {.weights = mask});
-  CHECK(relative_distance(naive_full(result.factors), problem.data) <= 1e-3);
+  CHECK(naive_full(result.factors)(11, 11) / unit == Approx(std::pow(1.5, 22)).epsilon(1e-3));
   CHECK(result.summary.runs_off_in_gaps);
+  CHECK(result.summary.retries == 2);
 }
 
 TEST_CASE("what a missing entry holds has no effect", "[objective]") {

@@ -74,6 +74,7 @@ Json evidence_json(const FitResult& result) {
           {"core_consistency", result.core_consistency ? Json(*result.core_consistency) : Json()},
           {"rank_search", rank_search_json(result.summary.rank_evidence)},
           {"starts", starts},
+          {"retries", result.summary.retries},
           {"comparison", comparison}};
 }
 

@@ -60,14 +60,20 @@ has_header() { "${CXX:-c++}" -E -x c++ - <<<"#include <$1>"; }
 # is_at_least VERSION LEAST
 is_at_least() { printf '%s\n' "$2" "$1" | sort --version-sort --check=quiet; }
 
+has_recent_compiler() {
+  c++ -E -x c++ - <<<$'#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif' >/dev/null 2>&1
+}
+
+has_file() { test -e "$1"; }
+
 # GCC and CMake come from conda-forge where the system's are too old. A compiler in CXX is kept.
 require_toolchain() {
   local tools=$cache/toolchain
-  if [[ -z ${CXX:-} ]] && ! is_at_least "$(c++ -dumpversion 2>/dev/null)" 16; then
-    require has_debian_package libc6-dev:libc6-dev
-    require_conda_packages "$tools" gxx_impl_linux-64=16
+  if [[ -z ${CXX:-} ]] && ! has_recent_compiler; then
+    require has_file /usr/include/stdio.h:libc6-dev
+    require_conda_packages "$tools" gxx=16
     # The libraries are the system's, so its C library must be too.
-    printf '#!/bin/sh\nexec %q --sysroot=/ "$@"\n' "$tools/bin/x86_64-conda-linux-gnu-g++" >"$tools/c++"
+    printf '#!/bin/sh\nexec %q --sysroot=/ "$@"\n' "$tools/bin/g++" >"$tools/c++"
     chmod +x "$tools/c++"
     export CXX=$tools/c++
   fi

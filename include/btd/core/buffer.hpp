@@ -15,11 +15,15 @@ namespace btd::detail {
 
 inline constexpr Index huge_page = Index{1} << 21;
 
-/// Touching fresh memory page by page costs as much as a pass over it; huge pages do not.
-inline void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
-    ::madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+/// Touching fresh memory page by page costs as much as a pass over it. So a large block asks for
+/// huge pages, and a middling one for all of its pages at once.
+inline void speed_first_touch([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#if defined(MADV_HUGEPAGE) && defined(MADV_POPULATE_WRITE)
+  constexpr std::size_t page = 4096;
+  const bool is_large = bytes >= huge_page;
+  const std::size_t unit = is_large ? huge_page : page;
+  if (bytes >= 8 * page && std::align(unit, unit, memory, bytes) != nullptr)
+    ::madvise(memory, bytes / unit * unit, is_large ? MADV_HUGEPAGE : MADV_POPULATE_WRITE);
 #endif
 }
 
@@ -32,7 +36,7 @@ struct AlignedAllocator {
     const auto bytes = static_cast<std::size_t>(
         round_up(static_cast<Index>(count * sizeof(S)), static_cast<Index>(alignment(count))));
     void* const memory = ::operator new(bytes, alignment(count));
-    prefer_huge_pages(memory, bytes);
+    speed_first_touch(memory, bytes);
     return static_cast<S*>(memory);
   }
   static void deallocate(S* memory, std::size_t count) {

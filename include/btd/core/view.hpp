@@ -98,7 +98,7 @@ Tensor<S, Order> zero_tensor(const Shape& shape,
     Eigen::array<Index, static_cast<std::size_t>(Order)> sizes{};
     for (int mode = 0; mode < Order; ++mode) detail::at(sizes, mode) = shape[mode];
     Tensor<S, Order> tensor(sizes);
-    detail::prefer_huge_pages(tensor.data(), static_cast<std::size_t>(shape.count()) * sizeof(S));
+    detail::speed_first_touch(tensor.data(), static_cast<std::size_t>(shape.count()) * sizeof(S));
     std::fill_n(tensor.data(), shape.count(), S{0});
     return tensor;
   }

@@ -65,6 +65,8 @@ struct Summary {
   /// The model is far larger in the gaps than the data is elsewhere, so its values there are
   /// suspect.
   bool runs_off_in_gaps = false;
+  /// Further starts that were made for that reason. All else here is of the one that was kept.
+  int retries = 0;
   /// The wall time of the whole call.
   double seconds = 0;
   /// The most threads that the fit could use.

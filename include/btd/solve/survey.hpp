@@ -20,7 +20,6 @@ struct Survey {
   double highest = -std::numeric_limits<double>::infinity();
   double sum = 0;
   double magnitudes = 0;
-  double squares = 0;
   Index count = 0;
 
   void add(double y) {
@@ -28,7 +27,6 @@ struct Survey {
     highest = std::max(highest, y);
     sum += y;
     magnitudes += std::abs(y);
-    squares += y * y;
     ++count;
   }
 
@@ -38,7 +36,6 @@ struct Survey {
     highest = largest_of(team, highest);
     sum = total(team, sum);
     magnitudes = total(team, magnitudes);
-    squares = total(team, squares);
     count = static_cast<Index>(total(team, static_cast<double>(count)));
   }
 
@@ -148,7 +145,6 @@ void survey_dense(ObjectiveTerms<S>& terms, const LossTraits& loss, bool nan_is_
 
   terms.missing = Y.whole_size() - survey.count;
   terms.mean_magnitude = survey.magnitudes / static_cast<double>(survey.count);
-  terms.mean_square = survey.squares / static_cast<double>(survey.count);
   terms.least_magnitude = std::max(survey.lowest, 0.0);
   const Bounds fences = loss.robust ? fences_of(Y, counts) : Bounds{};
   if (terms.missing == 0 && fences.contains({survey.lowest, survey.highest})) return;

@@ -224,13 +224,6 @@ class Solver {
     return is_interruption(reason) ? std::optional(reason) : std::nullopt;
   }
 
-  /// Whether the model's mean square, gaps included, is over twice that of the observed entries.
-  bool outgrows_observed_entries() {
-    const double squared = workspace_.squared_model_norm(workspace_.index_of(mode(0))) *
-                           workspace_.data_unit() * workspace_.data_unit();
-    return squared > 2 * task_.terms->mean_square * static_cast<double>(task_.data.whole_size());
-  }
-
   [[gnu::cold]] void conclude(StopReason reason) {
     Summary& result = summary();
     result_ = task_.is_trial && !task_.has_loss() ? workspace_.value() : descent_.exact_objective();
@@ -239,7 +232,7 @@ class Solver {
     result.relative_error = result_.relative_error;
     result.objective = workspace_.in_data_units(result_.value);
     result.missing_entries = task_.terms ? task_.terms->missing : 0;
-    result.runs_off_in_gaps = result.missing_entries > 0 && outgrows_observed_entries();
+    result.runs_off_in_gaps = objective_ && objective_->runs_off_in_gaps();
     result.threads = workspace_.factors().threads().limit();
     result.dead_components = count_dead_components(workspace_);
     result.constraints = plan_.names;

@@ -145,6 +145,12 @@ class GeneralObjective final : public LocalModel<S> {
     return (loss_ && loss_->smooths_less_after(fall)) || fades;
   }
 
+  bool runs_off_in_gaps() override {
+    return loss_ && missing_share_ > 0 &&
+           (1 - missing_share_) * workspace_->squared_model_norm(workspace_->index_of(mode(0))) >
+               2 * loss_->squared_observed();
+  }
+
   void transfer(Archive& archive) override {
     archive.list(multipliers_);
     penalties_.transfer(archive);

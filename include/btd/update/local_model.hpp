@@ -48,6 +48,9 @@ class LocalModel {
   /// Call after each iteration. Returns whether that changed the value.
   virtual bool smooths_less_after(double fall) = 0;
 
+  /// Whether the model's mean square, gaps included, is over twice that of the observed entries.
+  virtual bool runs_off_in_gaps() = 0;
+
   /// What it has learnt in earlier iterations.
   virtual void transfer(detail::Archive& archive) = 0;
 

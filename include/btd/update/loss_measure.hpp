@@ -46,6 +46,7 @@ class LossMeasure {
 
   [[nodiscard]] const LossTraits& traits() const { return terms_->loss->traits(); }
   [[nodiscard]] double reference() const { return reference_; }
+  [[nodiscard]] double squared_observed() const { return squared_observed_; }
 
   /// Factor f runs along mode f in each of the library's models.
   const EntryPass<S>& along(int f) {

@@ -37,7 +37,6 @@ struct ObjectiveTerms {
   /// Of the observed entries, so clipped, in the data's units.
   double mean_magnitude = 0;
   double least_magnitude = 0;
-  double mean_square = 0;  ///< Of the observed entries as they are.
 
   Array<S> own_observed = {};
   Array<S> own_weights = {};
