@@ -37,8 +37,8 @@ PointMap::PointMap(std::span<const double> x, std::span<const double> y, Size bo
          row <= std::lround(std::min(down + reach, area_.height - 1)); ++row) {
       for (auto column = std::lround(std::max(right - reach, 0.0));
            column <= std::lround(std::min(right + reach, area_.width - 1)); ++column) {
-        const double distance = std::pow(static_cast<double>(row) - down, 2) +
-                                std::pow(static_cast<double>(column) - right, 2);
+        const double distance = detail::square(static_cast<double>(row) - down) +
+                                detail::square(static_cast<double>(column) - right);
         const std::size_t pixel = row * width_ + column;
         if (distance >= distances[pixel]) continue;
         distances[pixel] = distance;

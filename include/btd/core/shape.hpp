@@ -145,6 +145,9 @@ class ModeSet {
 
 namespace detail {
 
+/// GCC makes a library call of std::pow(x, 2).
+constexpr double square(double x) { return x * x; }
+
 constexpr Index divide_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index multiple) {
   return divide_up(value, multiple) * multiple;

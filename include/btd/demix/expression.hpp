@@ -88,7 +88,7 @@ class Expression {
       at(spreads, gene) += level * level;
     });
     for (Index gene = 0; gene < std::ssize(sums); ++gene) {
-      at(spreads, gene) -= std::pow(at(sums, gene), 2) / static_cast<double>(occupied_.size());
+      at(spreads, gene) -= square(at(sums, gene)) / static_cast<double>(occupied_.size());
       if (at(sums, gene) > 0) genes_.push_back(gene);
     }
     std::sort(genes_.begin(), genes_.end(), [&](Index a, Index b) {

@@ -149,7 +149,7 @@ inline void add_misfits(const Grains& grains, Unmixing& result) {
   double size = 0;
   for (Index k = 0; k < result.fitted.size(); ++k) {
     const double y = result.observed.data()[k];
-    residual += std::isnan(y) ? 0 : std::pow(y - result.fitted.data()[k], 2);
+    residual += std::isnan(y) ? 0 : square(y - result.fitted.data()[k]);
     size += std::isnan(y) ? 0 : y * y;
   }
   result.relative_error = relative_size(residual, size);

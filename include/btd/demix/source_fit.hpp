@@ -44,7 +44,7 @@ class SourceFit {
     Result fit = factorize<Tucker1>(objective_, rank, constraints_, options,
                                     {.continuous_modes = continuous_modes()});
     spread_ = asked_->method == UnmixMethod::refined && rank > std::max<Index>(known_, 1)
-                  ? 0.015 * std::pow(fit.summary.relative_error, 2)
+                  ? 0.015 * square(fit.summary.relative_error)
                   : 0;
     if (spread_ > 0) {
       const Summary earlier = fit.summary;

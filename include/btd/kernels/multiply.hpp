@@ -94,13 +94,19 @@ struct Multiply : Product<S> {
       offsets[v] =
           v + 2 < Vectors || v == 0 ? v * V::width : std::min(v * V::width, strip.rows - V::width);
     }
-#pragma GCC unroll 24
-    for (int i = 0; i < Cols * Vectors; ++i) sums[i / Vectors][i % Vectors] = typename V::Vector{};
     const S* a = &A(strip.row, strip.first);
     const S* b = &B(strip.first, col);
     const Index a_stride = A.stride;
     const Index b_stride = B.stride;
-    for (const S* const end = b + strip.depth; b != end; ++b, a += a_stride) {
+    // The sums start from the first term: GCC would tie up a register with a zero.
+    prefetch.step();
+#pragma GCC unroll 24
+    for (int i = 0; i < Cols * Vectors; ++i) {
+      sums[i / Vectors][i % Vectors] =
+          V::at(a + offsets[i % Vectors]).lanes * b[i / Vectors * b_stride];
+    }
+    for (const S* const end = b + strip.depth; ++b != end;) {
+      a += a_stride;
       prefetch.step();
       typename V::Vector column[Vectors];
 #pragma GCC unroll 4

@@ -37,6 +37,7 @@ class Prefetch {
     }
     next_ += pace_;
     if (__builtin_expect(static_cast<long>(next_ >= end_), 0) != 0) {
+      asm volatile("");  // Keeps this a branch: conditional moves would cost on every call.
       end_ += stride_;
       next_ = end_ - run_;
     }

@@ -94,8 +94,8 @@ struct Unfolding {
     constexpr Index cache_entries = Index{256} * 1024 / sizeof(S);
     // Strided tiles need long runs for the prefetcher, even if they then spill to the outer cache.
     // Others need only enough fibres to repay a pass over the result.
-    const Index least_bytes = rank <= 8 ? 192 : 384;
-    const Index least = (fibres_are_columns() ? least_bytes : 1536) / Index{sizeof(S)};
+    const Index least_columns = rank <= 8 ? 192 / Index{sizeof(S)} : row_block;
+    const Index least = fibres_are_columns() ? least_columns : 1536 / Index{sizeof(S)};
     const Index tile = std::max(cache_entries / (length + 3 * rank), least);
     const Index block = tile >= row_block ? row_block : least;
     const int parts = threads.for_work(fibres() * length * (rank + 4));

@@ -50,22 +50,20 @@ template <Real S>
     };
     if (!workspace.all_constraints(member.factor, allows_any_order)) return;
   }
-  for (const FactorMode& member : link) {
-    const int f = member.factor;
-    const FactorLayout& layout = workspace.layout(f);
-    MatrixBuffer<S>& spare = workspace.state(f).before;
-    const TensorRef<S> arranged =
-        layout.tensor_of(spare.resize(layout.rows(), layout.components()));
-    for (auto size = sizes.begin(); size != sizes.end(); ++size) {
-      // Each component goes after those that are larger, or as large and earlier.
-      const Index place =
-          std::count_if(sizes.begin(), sizes.end(), [&](double other) { return other > *size; }) +
-          std::count(sizes.begin(), size, *size);
-      copy(workspace.factors().tensor(f).slice(member.mode, size - sizes.begin()),
-           arranged.slice(member.mode, place));
+  // Swaps in place need no fresh memory. Of equal components, the earlier goes first.
+  std::vector<std::pair<double, Index>> keys;
+  for (Index r = 0; r < std::ssize(sizes); ++r) keys.emplace_back(-at(sizes, r), r);
+  for (auto place = keys.begin(); place != keys.end(); ++place) {
+    const auto largest = std::min_element(place, keys.end());
+    if (largest == place) continue;
+    std::iter_swap(place, largest);
+    for (const FactorMode& member : link) {
+      const TensorRef<S> X = workspace.factors().tensor(member.factor);
+      const Index apart = (largest - place) * X.strides()[member.mode];
+      for_each_entry(X.slice(member.mode, place - keys.begin()),
+                     [&](S& entry) { std::swap(entry, (&entry)[apart]); });
+      workspace.changed(member.factor);
     }
-    workspace.factors().swap_value(f, spare);
-    workspace.changed(f);
   }
 }
 

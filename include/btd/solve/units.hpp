@@ -107,7 +107,7 @@ void share_units(Workspace<S>& workspace, const Magnitude& data, int taker) {
   for (int f = 0; f < workspace.size(); ++f) others *= f != taker ? workspace.state(f).unit : 1;
   const double unit = taker >= 0 ? data.unit : others;
   if (taker >= 0) workspace.state(taker).unit = unit / others;
-  const double squared = data.squared_norm * std::pow(data.unit / unit, 2);
+  const double squared = data.squared_norm * square(data.unit / unit);
   const double limit = std::pow(static_cast<double>(std::numeric_limits<S>::max()), 0.8);
   if (data.squared_norm > 0 && !(1 / limit < squared && squared < limit)) {
     refuse("the data's magnitude, about ", data.unit,

@@ -41,7 +41,7 @@ double core_consistency_of(const std::vector<Matrix<S>>& matrices, const DataRef
   Shape position = Shape::filled(B.order(), 0);
   for (bool more = true; more; more = advance(position, B.shape())) {
     const double target = position == Shape::filled(B.order(), position[0]) ? 1 : 0;
-    misfit += std::pow(B(position) / std::exp(at(log_sizes, position[0])) - target, 2);
+    misfit += square(B(position) / std::exp(at(log_sizes, position[0])) - target);
   }
   return std::isfinite(misfit) ? 100 * (1 - misfit / static_cast<double>(rank)) : undetermined;
 }

@@ -153,7 +153,7 @@ Diagnostics diagnose_sparse(Task<S>& task,
   fill(sums, 0);
   const int stored = task.terms->sparse->stored_mode();
   task.terms->sparse->rows(stored).for_each_entry([&](Index row, Index col, S y) {
-    sums(stored == samples ? row : col, 1) += std::pow(scale * y, 2);
+    sums(stored == samples ? row : col, 1) += square(scale * y);
   });
   assign(sums.col(0), sums.col(1));
   for (Index r = 0; r < A.cols; ++r) {

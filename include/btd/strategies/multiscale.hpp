@@ -23,8 +23,8 @@ bool is_smooth_along(const kernels::Unfolding<S>& Y) {
     const Index fibre = random.below(Y.fibres());
     const Index k = random.below(Y.length - 1);
     const double here = Y(fibre, k);
-    near += std::pow(here - Y(fibre, k + 1), 2);
-    far += std::pow(here - Y(fibre, random.below(Y.length)), 2);
+    near += square(here - Y(fibre, k + 1));
+    far += square(here - Y(fibre, random.below(Y.length)));
   }
   return near <= 0.7 * far;
 }

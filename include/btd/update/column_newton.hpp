@@ -55,7 +55,7 @@ struct ColumnNewton {
   [[nodiscard]] double stiffness(Index r, int mode) const {
     if (penalties == nullptr || at(penalties->stiffness, mode) == 0) return 0;
     return multiplier * at(penalties->stiffness, mode) *
-           std::pow(at(penalties->scales, workspace->frozen(f) + r), 2);
+           square(at(penalties->scales, workspace->frozen(f) + r));
   }
 
   static void subtract_product(MatrixRef<S> out, MatrixRef<const S> h, MatrixRef<const S> change,

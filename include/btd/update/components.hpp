@@ -25,7 +25,7 @@ Index component_count(const Workspace<S>& workspace, FactorMode where) {
 template <Real S>
 double norm_of(const TensorRef<const S>& x) {
   double sum = 0;
-  for_each_entry(x, [&](const S& entry) { sum += std::pow(static_cast<double>(entry), 2); });
+  for_each_entry(x, [&](const S& entry) { sum += square(static_cast<double>(entry)); });
   return std::sqrt(sum);
 }
 

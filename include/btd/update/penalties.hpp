@@ -221,7 +221,7 @@ class Penalties {
     double value = 0;
     for (int mode = 0; mode < layout.shape.order(); ++mode) {
       if (!(penalty.modes().empty() ? long_modes(f) : penalty.modes()).contains(mode)) continue;
-      const double a = weight / size * std::pow(static_cast<double>(layout.shape[mode]), 2);
+      const double a = weight / size * square(static_cast<double>(layout.shape[mode]));
       at(factor.stiffness, mode) += a;
       point.add_to_diagonal(4 * a);
       value += add_differences<double>(a, layout, mode, point.X, point.gradient);
