@@ -46,10 +46,10 @@ struct Tiling {
   int parts = 1;
 };
 
-/// Whether threads are worth using just now. Starting them can take two milliseconds, so that
-/// waits for more work than that. And where other programs hold the cores, OpenMP's threads wait
-/// out whole time slices for each other: a balance of the time saved is kept, and a real loss is
-/// sat out.
+/// Whether threads are worth using just now. Starting them can take two milliseconds, and short
+/// passes gain little, so they wait for 10 ms of work. And where other programs hold the cores,
+/// OpenMP's threads wait out whole time slices for each other: a balance of the time saved is kept,
+/// and a real loss is sat out.
 class ThreadLedger {
  public:
   using Clock = std::chrono::steady_clock;
@@ -75,7 +75,7 @@ class ThreadLedger {
 
  private:
   static constexpr Clock::duration allowance = std::chrono::milliseconds(10);
-  Clock::duration work_until_start_ = std::chrono::milliseconds(3);
+  Clock::duration work_until_start_ = allowance;
   Clock::duration balance_{};
   Clock::time_point resume_;
   bool insists_ = false;
