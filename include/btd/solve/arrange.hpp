@@ -52,6 +52,7 @@ template <Real S>
   }
   // Swaps in place need no fresh memory. Of equal components, the earlier goes first.
   std::vector<std::pair<double, Index>> keys;
+  keys.reserve(sizes.size());
   for (Index r = 0; r < std::ssize(sizes); ++r) keys.emplace_back(-at(sizes, r), r);
   for (auto place = keys.begin(); place != keys.end(); ++place) {
     const auto largest = std::min_element(place, keys.end());
