@@ -98,7 +98,7 @@ require_clang() {
 
 require_build_tools() {
   require_toolchain
-  require has_program make:make pkg-config:pkg-config
+  require has_program ar:binutils make:make pkg-config:pkg-config
   require has_library "${command_libraries[@]}"
   require has_pkg_config_module "${format_libraries[@]}"
   require has_header csv.h:libcsv-dev
