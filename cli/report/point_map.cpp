@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "btd/core/shape.hpp"
 #include "report/bitmap.hpp"
 #include "report/heat_map.hpp"
 
